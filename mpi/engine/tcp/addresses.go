@@ -1,0 +1,148 @@
+package tcp
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+var loopback = netip.AddrFrom4([4]byte{127, 0, 0, 1})
+
+// listen opens the listeners and writes their addresses on the card. Addresses come from the
+// interfaces, never from the host's name, which may resolve to anything.
+func (e *Endpoint) listen() error {
+	if e.config.Loopback {
+		return e.listenOn(loopback, loopback)
+	}
+	all, err := hostAddresses()
+	if err != nil {
+		return err
+	}
+	for _, address := range all {
+		e.networks = append(e.networks, address.network)
+	}
+	chosen, err := chooseAddresses(all, e.config.Interface)
+	if err != nil {
+		return err
+	}
+	if e.config.Interface == "" {
+		return e.listenOn(netip.Addr{}, chosen...)
+	}
+	// An address can be listed and yet refuse a listener, as a new IPv6 address does for a second.
+	for _, address := range chosen {
+		err = errors.Join(err, e.listenOn(address, address))
+	}
+	if len(e.listeners) == 0 {
+		return err
+	}
+	return nil
+}
+
+// listenOn opens one listener, on every address if bind is zero.
+func (e *Endpoint) listenOn(bind netip.Addr, advertised ...netip.Addr) error {
+	low, high := e.config.PortLow, e.config.PortHigh
+	if low < 0 || high < low || high > 65535 {
+		return fmt.Errorf("%d-%d is no range of ports: give --ports as LOW-HIGH, within 1-65535", low, high)
+	}
+	var config net.ListenConfig
+	config.KeepAlive = -1
+	config.SetMultipathTCP(false)
+	count := high - low + 1
+	for i := range count {
+		port := low + (e.config.Rank+i)%count // neighbouring ranks start apart
+		address := net.TCPAddrFromAddrPort(netip.AddrPortFrom(bind, uint16(port)))
+		listener, err := config.Listen(e.ctx, "tcp", address.String())
+		if errors.Is(err, syscall.EADDRINUSE) && low != 0 {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		e.listeners = append(e.listeners, listener.(*net.TCPListener))
+		for _, ip := range advertised {
+			e.card.addresses = append(e.card.addresses, netip.AddrPortFrom(ip, addressOf(listener.Addr()).Port()))
+		}
+		return nil
+	}
+	return fmt.Errorf("every port in %d-%d is taken: give --ports at least one free port for each rank of a host", low, high)
+}
+
+func addressOf(address net.Addr) netip.AddrPort { return address.(*net.TCPAddr).AddrPort() }
+
+type hostAddress struct {
+	device  string
+	network netip.Prefix
+}
+
+// hostAddresses lists the addresses of the interfaces that are up, but for IPv6's link-local
+// ones, which mean nothing without the dialler's own interface.
+func hostAddresses() ([]hostAddress, error) {
+	devices, err := net.Interfaces()
+	if err != nil {
+		return nil, err
+	}
+	var all []hostAddress
+	for _, device := range devices {
+		if device.Flags&net.FlagUp == 0 {
+			continue
+		}
+		addresses, err := device.Addrs()
+		if err != nil {
+			return nil, err
+		}
+		for _, address := range addresses {
+			network, err := netip.ParsePrefix(address.String())
+			if err == nil && (network.Addr().Is4() || !network.Addr().IsLinkLocalUnicast()) {
+				all = append(all, hostAddress{device.Name, network})
+			}
+		}
+	}
+	return all, nil
+}
+
+// chooseAddresses returns the addresses that match iface, which is a name, a CIDR or empty.
+func chooseAddresses(all []hostAddress, iface string) ([]netip.Addr, error) {
+	subnet, _ := netip.ParsePrefix(iface) // if iface is a name, the zero subnet holds nothing
+	var chosen []netip.Addr
+	var others []string
+	for _, address := range all {
+		ip := address.network.Addr()
+		if address.device == iface || subnet.Contains(ip) || iface == "" && !ip.IsLoopback() {
+			chosen = append(chosen, ip)
+		} else {
+			others = append(others, address.device+" "+address.network.String())
+		}
+	}
+	switch {
+	case len(chosen) > 0:
+		return chosen[:min(len(chosen), maxAddresses)], nil
+	case iface == "":
+		return []netip.Addr{loopback}, nil
+	default:
+		return nil, fmt.Errorf("--iface %q matches no address here: choose a name or a subnet from %s", iface, strings.Join(others, ", "))
+	}
+}
+
+// orderAddresses puts a peer's likeliest addresses first: the one that reached its host before,
+// then those on a subnet of ours. An address that this host has too, such as docker0's, is last,
+// as it leads to the peer only if the peer is here.
+func orderAddresses(addresses []netip.AddrPort, own []netip.Prefix, worked netip.Addr) {
+	doubt := func(ip netip.Addr) int {
+		switch {
+		case ip == worked:
+			return 0
+		case slices.ContainsFunc(own, func(network netip.Prefix) bool { return network.Addr() == ip }):
+			return 3
+		case slices.ContainsFunc(own, func(network netip.Prefix) bool { return network.Contains(ip) }):
+			return 1
+		default:
+			return 2
+		}
+	}
+	slices.SortStableFunc(addresses, func(a, b netip.AddrPort) int { return cmp.Compare(doubt(a.Addr()), doubt(b.Addr())) })
+}
