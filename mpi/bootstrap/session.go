@@ -1,0 +1,24 @@
+// Package bootstrap is how ranks find each other and their launcher: PMI-1, with extensions
+// that only gorun speaks. It is plumbing under mpi and launcher, and not for users.
+package bootstrap
+
+import "context"
+
+// A Session is a rank's link to its launcher. Any goroutine may call it.
+type Session interface {
+	Membership() Membership
+	// Observe starts the delivery of unasked messages; earlier failures are delivered first.
+	Observe(Observer)
+	// Put publishes a value of up to 4 KiB, which every rank can Get after the next Fence.
+	Put(ctx context.Context, key string, value []byte) error
+	// Fence returns when every rank that has not failed has called it.
+	Fence(ctx context.Context) error
+	Get(ctx context.Context, key string) ([]byte, error)
+	// Abort asks the launcher to end the job with this status, and to name this cause once. It
+	// reports whether the launcher prints the cause. The caller then exits.
+	Abort(status int, cause string) (printed bool)
+	// Fail is Abort for this rank alone when the job keeps going, and Abort otherwise.
+	Fail(status int, cause string) (printed bool)
+	// Leave hands over the profile, which is nil unless Settings ask for one, and says goodbye.
+	Leave(ctx context.Context, profile *Profile) error
+}

@@ -1,0 +1,48 @@
+package bootstrap
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/tutti-mpi/tutti/mpi/bootstrap/machine"
+)
+
+// A soloSession is a job of one rank, with no launcher.
+type soloSession struct {
+	member Membership
+	mu     sync.Mutex
+	values map[string][]byte
+}
+
+func newSoloSession() *soloSession {
+	member := Membership{Size: 1, HostOf: []int{0}, Hosts: []string{hostName()}, HostCPUs: machine.Usable(machine.AllowedCPUs())}
+	rand.Read(member.Secret[:])
+	return &soloSession{member: member, values: map[string][]byte{}}
+}
+
+func (s *soloSession) Membership() Membership                { return s.member }
+func (s *soloSession) Observe(Observer)                      {}
+func (s *soloSession) Fence(context.Context) error           { return nil }
+func (s *soloSession) Abort(int, string) bool                { return false }
+func (s *soloSession) Fail(int, string) bool                 { return false }
+func (s *soloSession) Leave(context.Context, *Profile) error { return nil }
+
+func (s *soloSession) Put(_ context.Context, key string, value []byte) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.values[key] = slices.Clone(value)
+	return nil
+}
+
+func (s *soloSession) Get(_ context.Context, key string) ([]byte, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	value, found := s.values[key]
+	if !found {
+		return nil, fmt.Errorf("no rank has published %q", key)
+	}
+	return slices.Clone(value), nil
+}
