@@ -12,8 +12,8 @@ import (
 	"github.com/tutti-mpi/tutti/mpi/bootstrap/pmi"
 )
 
-// maxRanks keeps a damaged PMI_SIZE from sizing tables.
-const maxRanks = 1 << 24
+// MaxRanks is the size of the largest job.
+const MaxRanks = 1 << 16
 
 // launched is set once this process has taken its launcher's descriptor, which works only once.
 var launched atomic.Bool
@@ -53,9 +53,9 @@ func inheritSession() (*pmiSession, error) {
 	defer hideLauncher()
 	rank, rankErr := strconv.Atoi(os.Getenv(pmi.EnvRank))
 	size, sizeErr := strconv.Atoi(os.Getenv(pmi.EnvSize))
-	if rankErr != nil || sizeErr != nil || rank < 0 || rank >= size || size > maxRanks {
-		return nil, fmt.Errorf("the launcher set %s=%q and %s=%q, which is no rank of a job",
-			pmi.EnvRank, os.Getenv(pmi.EnvRank), pmi.EnvSize, os.Getenv(pmi.EnvSize))
+	if rankErr != nil || sizeErr != nil || rank < 0 || rank >= size || size > MaxRanks {
+		return nil, fmt.Errorf("the launcher set %s=%q and %s=%q, which is no rank of a job of at most %d",
+			pmi.EnvRank, os.Getenv(pmi.EnvRank), pmi.EnvSize, os.Getenv(pmi.EnvSize), MaxRanks)
 	}
 	socket, err := inheritFile(pmi.EnvDescriptor, syscall.S_IFSOCK)
 	if err != nil {

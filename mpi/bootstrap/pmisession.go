@@ -119,10 +119,17 @@ func (s *pmiSession) fail(status int, cause string, wholeJob bool) (printed bool
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), farewellLimit)
 	defer cancel()
-	request := pmi.New(pmi.Fail).WithInt("status", status).WithBool("job", wholeJob).
-		WithBytes("cause", []byte(cause[:min(len(cause), maxCause)]))
-	_, err := s.link.call(ctx, request, pmi.FailReply)
+	request := pmi.New(pmi.Fail).WithInt("status", status).WithBool("job", wholeJob)
+	_, err := s.link.call(ctx, withCause(request, cause), pmi.FailReply)
 	return err == nil
+}
+
+func (s *pmiSession) Accuse(rank int, cause string) bool {
+	return s.extended && s.link.send(withCause(pmi.New(pmi.Accuse).WithInt("rank", rank), cause)) == nil
+}
+
+func withCause(m pmi.Message, cause string) pmi.Message {
+	return m.WithBytes("cause", []byte(cause[:min(len(cause), maxCause)]))
 }
 
 // Leave says goodbye even if ctx has ended: an interrupted rank that finishes has not failed.

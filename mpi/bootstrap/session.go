@@ -19,6 +19,10 @@ type Session interface {
 	Abort(status int, cause string) (printed bool)
 	// Fail is Abort for this rank alone when the job keeps going, and Abort otherwise.
 	Fail(status int, cause string) (printed bool)
+	// Accuse says that this rank has lost its link to another. Unless one of the two turns out to
+	// have died or left, the other counts as failed with this cause. It reports whether the launcher
+	// will decide, and does not wait for that.
+	Accuse(rank int, cause string) (heard bool)
 	// Leave hands over the profile, which is nil unless Settings ask for one, and says goodbye.
 	Leave(ctx context.Context, profile *Profile) error
 }

@@ -28,6 +28,7 @@ func (s *soloSession) Observe(Observer)                      {}
 func (s *soloSession) Fence(context.Context) error           { return nil }
 func (s *soloSession) Abort(int, string) bool                { return false }
 func (s *soloSession) Fail(int, string) bool                 { return false }
+func (s *soloSession) Accuse(int, string) bool               { return false }
 func (s *soloSession) Leave(context.Context, *Profile) error { return nil }
 
 func (s *soloSession) Put(_ context.Context, key string, value []byte) error {

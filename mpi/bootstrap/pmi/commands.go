@@ -22,6 +22,8 @@ const (
 	// Fail carries status, cause and whether the whole job must end. The reply comes once the
 	// launcher knows the first cause, so the rank's exit cannot be mistaken for it.
 	Fail, FailReply = "tutti_fail", "tutti_fail_ack"
+	// Accuse carries a rank that the sender cannot reach and the cause, and has no reply.
+	Accuse = "tutti_accuse"
 	// Profile carries one piece of a gob-encoded profile, and has no reply.
 	Profile = "tutti_profile"
 )
