@@ -15,6 +15,14 @@ func (p *parts) moveTo(dst []byte) {
 	}
 }
 
+// skip drops n bytes from the front of p.
+func (p *parts) skip(n int) {
+	for i := range p {
+		dropped := min(n, len(p[i]))
+		n, p[i] = n-dropped, p[i][dropped:]
+	}
+}
+
 const (
 	smallScratch = 2 << 10
 	largeScratch = 136 << 10

@@ -26,10 +26,11 @@ func newConn(fd int, local bool, keys *trafficKeys) *Conn {
 	c := &Conn{socket: socket{fd: fd}}
 	c.top = &c.socket
 	if keys != nil {
-		c.top = &records{socket: &c.socket, keys: *keys}
+		c.top = &records{socket: &c.socket, keys: *keys, perKey: recordsPerKey}
 	}
 	if !local {
 		c.socket.watchdog = newWatchdog(fd)
+		c.top = &blocks{below: c.top, planner: planner{gauge: newGauge(fd)}}
 	}
 	return c
 }

@@ -3,8 +3,11 @@ package tcp
 import (
 	"context"
 	"errors"
+	"flag"
 	"io"
 	"math/rand/v2"
+	"runtime/debug"
+	"slices"
 	"testing"
 	"time"
 
@@ -16,7 +19,15 @@ import (
 // tooLong only keeps a broken test from hanging.
 const tooLong = 60 * time.Second
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	// The parallel tests sleep, so they need no core each.
+	for name, value := range map[string]string{"test.parallel": "16", "rapid.seed": "1", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+	goleak.VerifyTestMain(m)
+}
 
 // An outcome is one call of Connected or Unreachable.
 type outcome struct {
@@ -84,6 +95,11 @@ func join(t testing.TB, dialler, listener *testRank) (a, b *Conn) {
 func connectedPair(t testing.TB, plaintext bool) (a, b *Conn) {
 	ranks := startJob(t, 2, plaintext)
 	return join(t, ranks[0], ranks[1])
+}
+
+func underRace() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 func modeName(plaintext bool) string { return card{plaintext: plaintext}.mode() }

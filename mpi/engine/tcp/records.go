@@ -11,6 +11,7 @@ import (
 type records struct {
 	socket *socket
 	keys   trafficKeys
+	perKey uint64 // records to send under one key
 
 	outgoing scratch
 	unsent   []byte // sealed, in outgoing
@@ -25,8 +26,9 @@ const (
 	recordsPerKey = 1 << 24
 	keyUpdate     = "\x18\x00\x00\x01\x00"
 
-	// batchContent is how much one system call sends. The peer decrypts one batch while the next is sealed.
-	batchContent = 4 * maxRecordContent
+	// batchContent is how much one system call sends: sealed, it just fits two of the kernel's
+	// 64 KiB packets. The peer decrypts one batch while the next is sealed.
+	batchContent = 126 << 10
 )
 
 func (r *records) write(data *parts) (taken int, err error) {
@@ -48,7 +50,7 @@ func (r *records) write(data *parts) (taken int, err error) {
 // seal turns the next size bytes of data into unsent records.
 func (r *records) seal(data *parts, size int) error {
 	batch, end := r.outgoing.get(size+len(keyUpdate)+(size/maxRecordContent+2)*recordOverhead), 0
-	if r.keys.out.sequence >= recordsPerKey {
+	if r.keys.out.sequence >= r.perKey {
 		end = r.keys.out.seal(batch, copy(batch[recordHeaderSize:], keyUpdate), typeHandshake)
 		if err := r.keys.out.update(); err != nil {
 			return err

@@ -54,3 +54,9 @@ func newWatchdog(int) *watchdog { return nil }
 func (*watchdog) arm()          {}
 func (*watchdog) hasCut() bool  { return false }
 func (*watchdog) stop()         {}
+
+// macOS reports no delivery rate, so a rank there reads compressed blocks but never makes them.
+type blindGauge struct{}
+
+func newGauge(int) gauge                               { return blindGauge{} }
+func (blindGauge) measure(int) (latest, bound float64) { return fastRate, 0 }

@@ -1,7 +1,6 @@
 package tcp
 
 import (
-	"strings"
 	"syscall"
 	"unsafe"
 
@@ -39,11 +38,24 @@ func sendParts(fd int, data *parts) (int, syscall.Errno) {
 	return int(n), errno
 }
 
-// tune sets what Go has not: net has already set TCP_NODELAY. Linux needs none of it to work, and
-// may refuse any.
+// localSendBuffer, which the kernel doubles, keeps what is in flight within a host in the cache.
+const localSendBuffer = 512 << 10
+
+// tune sets what Go has not: net has already set TCP_NODELAY. Between hosts, the kernel's own
+// buffer sizes and the site's congestion control stay.
 func tune(fd int, local bool) error {
-	if algorithm, _ := unix.GetsockoptString(fd, unix.IPPROTO_TCP, unix.TCP_CONGESTION); local || strings.HasPrefix(algorithm, "bbr") {
+	if local {
+		// Both only add speed, so a sandbox may refuse them. Reno does not pace.
 		_ = unix.SetsockoptString(fd, unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno")
+		_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_SNDBUF, localSendBuffer)
 	}
 	return nil
+}
+
+// readTCPInfo is unix.GetsockoptTCPInfo without its allocation. What an old kernel lacks stays zero.
+func readTCPInfo(fd int, info *unix.TCPInfo) bool {
+	size := uint32(unsafe.Sizeof(*info))
+	_, _, errno := syscall.RawSyscall6(unix.SYS_GETSOCKOPT, uintptr(fd), unix.IPPROTO_TCP, unix.TCP_INFO,
+		uintptr(unsafe.Pointer(info)), uintptr(unsafe.Pointer(&size)), 0)
+	return errno == 0
 }

@@ -23,7 +23,7 @@ type watchdog struct {
 
 func newWatchdog(fd int) *watchdog {
 	// Probes of a full window back off to two minutes apart, unless the kernel (6.15 on) takes this.
-	_ = unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_RTO_MAX_MS, 2000)
+	_ = unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_RTO_MAX_MS, 3000)
 	w := &watchdog{fd: fd}
 	w.timer = time.AfterFunc(time.Hour, w.look)
 	w.timer.Stop()
@@ -40,12 +40,12 @@ func (w *watchdog) look() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.armed.Store(false) // first, so that a write that this look misses arms the next
-	info, err := unix.GetsockoptTCPInfo(w.fd, unix.IPPROTO_TCP, unix.TCP_INFO)
-	if err != nil || info.State == unix.BPF_TCP_CLOSE {
+	var info unix.TCPInfo
+	if !readTCPInfo(w.fd, &info) || info.State == unix.BPF_TCP_CLOSE {
 		return
 	}
 	// One look could fall between a packet and its answer, so it takes two.
-	suspect := unanswered(info)
+	suspect := unanswered(&info)
 	if suspect && w.suspected {
 		w.cut.Store(true)
 		_ = unix.Shutdown(w.fd, unix.SHUT_RDWR) // wakes whoever polls
@@ -60,7 +60,7 @@ func (w *watchdog) look() {
 // unanswered reports whether the peer's kernel has been silent for long, although spoken to.
 func unanswered(info *unix.TCPInfo) bool {
 	silence := min(info.Last_ack_recv, info.Last_data_recv) // in milliseconds
-	spokenTo := info.Probes >= 3 || info.Unacked > 0 && info.Last_data_sent <= silence || info.Retransmits >= 3 && info.Snd_wnd > 0
+	spokenTo := info.Probes >= 3 || info.Unacked > 0 && info.Last_data_sent <= silence
 	return spokenTo && time.Duration(silence)*time.Millisecond >= cutAfter-watchInterval
 }
 
