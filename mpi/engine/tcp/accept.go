@@ -65,6 +65,7 @@ func (l *lobby) enter(conn *net.TCPConn) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.waiting[conn] = true
+	_ = conn.SetReadDeadline(time.Now().Add(lobbyTimeout))
 }
 
 func (l *lobby) leave(conn *net.TCPConn) {
@@ -74,12 +75,12 @@ func (l *lobby) leave(conn *net.TCPConn) {
 	<-l.seats
 }
 
-// clear ends the input of all who wait. A hello that has already arrived is still read on Linux.
+// clear ends the wait of all who are in the lobby. A hello that has already arrived still counts.
 func (l *lobby) clear() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for conn := range l.waiting {
-		_ = conn.CloseRead()
+		_ = conn.SetReadDeadline(time.Now())
 	}
 }
 

@@ -97,6 +97,10 @@ func useUpDescriptors(t *testing.T, free int) {
 }
 
 func TestOutOfDescriptorsSaysWhatToRaise(t *testing.T) {
+	if !isRerun() {
+		rerun(t)
+		return
+	}
 	t.Run("dialler", func(t *testing.T) {
 		ranks := startJob(t, 2, false)
 		useUpDescriptors(t, 0)

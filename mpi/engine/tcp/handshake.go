@@ -86,9 +86,12 @@ func (h *handshake) call(rank int) error {
 // readHello is all that a stranger can make the listener do.
 func (h *handshake) readHello() error {
 	var wire [helloSize]byte
-	_ = h.conn.SetDeadline(time.Now().Add(lobbyTimeout)) // fails only if the read will
-	if _, err := io.ReadFull(h.conn, wire[:]); err != nil {
-		return err
+	if n, err := io.ReadFull(h.conn, wire[:]); err != nil {
+		// On a crowded host the deadline can pass before this goroutine has had a look.
+		var late int
+		if h.control(func(fd int) { late, _ = receive(fd, wire[n:]) }) != nil || n+late != helloSize {
+			return err
+		}
 	}
 	greeting, err := parseHello(wire, &h.config.Secret)
 	if err != nil {
@@ -119,11 +122,8 @@ func (h *handshake) welcome() error {
 // prepare takes the descriptor that the Conn will own. Go never lets a socket out of its
 // netpoller, so this is a duplicate; it is made early, while failing is still harmless.
 func (h *handshake) prepare() error {
-	raw, err := h.conn.SyscallConn()
-	if err != nil {
-		return err
-	}
-	if closed := raw.Control(func(fd uintptr) { h.fd, err = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) }); closed != nil {
+	var err error
+	if closed := h.control(func(fd int) { h.fd, err = unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0) }); closed != nil {
 		return closed
 	}
 	if err != nil {
@@ -134,6 +134,14 @@ func (h *handshake) prepare() error {
 		err = h.conn.SetKeepAliveConfig(keepAlive)
 	}
 	return errors.Join(err, tune(h.fd, h.local), h.conn.SetDeadline(time.Now().Add(patience)))
+}
+
+func (h *handshake) control(use func(fd int)) error {
+	raw, err := h.conn.SyscallConn()
+	if err != nil {
+		return err
+	}
+	return raw.Control(func(fd uintptr) { use(int(fd)) })
 }
 
 // conclude runs the rest of the handshake, and settles the peer if this connection is chosen.

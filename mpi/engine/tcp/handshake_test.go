@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/netip"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -123,6 +124,22 @@ func TestStrangersGetNothingAndDisturbNothing(t *testing.T) {
 	require.LessOrEqual(t, len(ranks[1].lobby.seats), lobbySeats)
 	_, err := silent[0].Read(make([]byte, 1))
 	require.ErrorIs(t, err, io.EOF)
+}
+
+func TestAHelloThatHasArrivedSurvivesAFullLobby(t *testing.T) {
+	ranks := startJob(t, 2, false)
+	var calls atomic.Int32
+	ranks[0].card.addresses[0] = serve(t, func(caller net.Conn) {
+		calls.Add(1)
+		conn := caller.(*net.TCPConn)
+		_ = must(conn.SyscallConn()).Read(func(fd uintptr) bool { return isReadable(int(fd)) })
+		ranks[0].lobby.enter(conn)
+		ranks[0].lobby.clear()
+		ranks[0].answer(conn)
+	})
+	a, b := join(t, ranks[1], ranks[0])
+	transfer(t, a, b, randomBytes(100))
+	require.EqualValues(t, 1, calls.Load())
 }
 
 func TestTLSAcceptsOnlyTheExpectedRank(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"flag"
 	"io"
 	"math/rand/v2"
+	"os"
+	"os/exec"
 	"runtime/debug"
 	"slices"
 	"testing"
@@ -96,6 +98,21 @@ func connectedPair(t testing.TB, plaintext bool) (a, b *Conn) {
 	ranks := startJob(t, 2, plaintext)
 	return join(t, ranks[0], ranks[1])
 }
+
+// rerun runs the calling test in a process of its own, in parallel with others.
+func rerun(t *testing.T, launcher ...string) string {
+	t.Parallel()
+	launcher = append(launcher, os.Args[0], "-test.v", "-test.timeout=3m", "-test.run=^"+t.Name()+"$")
+	command := exec.Command(launcher[0], launcher[1:]...)
+	command.Env = append(os.Environ(), "TCP_TEST_ALONE=1", "GORACE=atexit_sleep_ms=0")
+	output, err := command.CombinedOutput()
+	t.Logf("%s", output)
+	require.NoError(t, err)
+	require.Contains(t, string(output), "--- PASS: "+t.Name()+" ")
+	return string(output)
+}
+
+func isRerun() bool { return os.Getenv("TCP_TEST_ALONE") != "" }
 
 func underRace() bool {
 	info, _ := debug.ReadBuildInfo()

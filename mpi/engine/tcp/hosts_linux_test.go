@@ -24,13 +24,7 @@ func onHosts(t *testing.T) bool {
 		require.NotEqual(t, "1", os.Getenv("TUTTI_TEST_ALL"), "test hosts need root and %s", withHosts)
 		t.Skipf("test hosts need root and %s", withHosts)
 	}
-	t.Parallel()
-	command := exec.Command(withHosts, "2", os.Args[0], "-test.v", "-test.timeout=3m", "-test.run=^"+t.Name()+"$")
-	command.Env = append(os.Environ(), "TCP_TEST_HOSTS=1")
-	output, err := command.CombinedOutput()
-	t.Logf("%s", output)
-	require.NoError(t, err)
-	require.Contains(t, string(output), "--- PASS: "+t.Name()+" ")
+	rerun(t, "env", "TCP_TEST_HOSTS=1", withHosts, "2")
 	return false
 }
 

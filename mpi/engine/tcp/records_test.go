@@ -7,7 +7,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"os/exec"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -69,11 +68,11 @@ func TestRecordsAreThoseOfCryptoTLS(t *testing.T) {
 }
 
 func TestRecordsWithoutAESHardware(t *testing.T) {
-	command := exec.Command(os.Args[0], "-test.v", "-test.run=^TestRecordsAreThoseOfCryptoTLS$")
-	command.Env = append(os.Environ(), "GODEBUG=cpu.aes=off", "GORACE=atexit_sleep_ms=0")
-	output, err := command.CombinedOutput()
-	require.NoError(t, err, "%s", output)
-	require.Regexp(t, "CHACHA20|unknown cpu feature", string(output)) // macOS has no such switch
+	if isRerun() {
+		TestRecordsAreThoseOfCryptoTLS(t)
+		return
+	}
+	require.Regexp(t, "CHACHA20|unknown cpu feature", rerun(t, "env", "GODEBUG=cpu.aes=off")) // macOS has no such switch
 }
 
 func TestKeysAreUpdatedInStep(t *testing.T) {

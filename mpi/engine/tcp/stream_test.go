@@ -84,7 +84,7 @@ func TestAnyWritesAndReadsKeepTheBytesAndNeverNeedALostWakeUp(t *testing.T) {
 					var err error
 					done, err = a.Flush()
 					require.NoError(t, err)
-					for b.Buffered() || isReadable(b) {
+					for b.Buffered() || isReadable(b.Fd()) {
 						read(size)
 					}
 				}
@@ -94,8 +94,8 @@ func TestAnyWritesAndReadsKeepTheBytesAndNeverNeedALostWakeUp(t *testing.T) {
 	})
 }
 
-func isReadable(c *Conn) bool {
-	_, _, err := unix.Recvfrom(c.Fd(), make([]byte, 1), unix.MSG_PEEK)
+func isReadable(fd int) bool {
+	_, _, err := unix.Recvfrom(fd, make([]byte, 1), unix.MSG_PEEK)
 	return err == nil
 }
 
