@@ -1,0 +1,118 @@
+// Package control is what a job's coordinator and its agents, one on each host, say to each other.
+// Orders go to an agent, and events come back. On this host they pass through memory, and to other
+// hosts as gob over the remote shell's standard input and output.
+package control
+
+import (
+	"syscall"
+	"time"
+
+	"github.com/tutti-mpi/tutti/mpi/bootstrap"
+)
+
+// An Order is a message to an agent. The first is always Start.
+type Order interface{ order() }
+
+// Start starts a host's ranks.
+type Start struct {
+	ID        uint64               // names the job, and is no secret
+	Job       bootstrap.Membership // without Rank, Memory and HostCPUs, which the agent knows
+	Commands  []Command
+	Ranks     []Assignment
+	BindCores bool
+	HasInput  bool // rank 0 will get Input
+	Heartbeat Heartbeat
+}
+
+// A Command is a program as one host runs it.
+type Command struct {
+	Path string
+	Args []string // with the program's name first
+	Env  []string // laid over the agent's environment
+	Dir  string
+	// DirOptional starts the program at home if the host lacks Dir.
+	DirOptional bool
+}
+
+// An Assignment gives a rank its index into Commands.
+type Assignment struct{ Rank, Command int }
+
+// A Heartbeat says how silence is measured: in beats and not by the clock, so that a process which
+// was itself suspended does not blame the others when it wakes.
+type Heartbeat struct {
+	Interval time.Duration
+	Limit    int // the silent beats that are tolerated, or 0 for any number
+}
+
+// Exceeded reports whether so many silent beats are a failure.
+func (h Heartbeat) Exceeded(silentBeats int) bool { return h.Limit > 0 && silentBeats > h.Limit }
+
+// Patience is the time that Limit stands for.
+func (h Heartbeat) Patience() time.Duration { return time.Duration(h.Limit) * h.Interval }
+
+// Signal passes on a signal that has the same number on every system.
+type Signal struct{ Signal syscall.Signal }
+
+// Pause stops the ranks and the watch for silence, or resumes both.
+type Pause struct{ Paused bool }
+
+// Kill ends one rank, whose Exited then carries Cause.
+type Kill struct {
+	Rank  int
+	Cause string
+}
+
+// End kills the ranks that are left and all that they started. Done is the answer.
+type End struct{}
+
+// Input is for rank 0's standard input, which no data closes. InputTaken is the answer.
+type Input struct{ Data []byte }
+
+// OutputTaken answers Output.
+type OutputTaken struct{}
+
+// Release lets the ranks out of a fence.
+type Release struct{}
+
+// Value answers Lookup.
+type Value struct {
+	Key, Value string
+	Found      bool
+}
+
+// Dismiss answers Failing, and lets the rank exit.
+type Dismiss struct{ Rank int }
+
+// RankFailed tells the ranks of a job that keeps going about a death.
+type RankFailed struct {
+	Rank  int
+	Cause string
+}
+
+// Beat asks for a Pulse at once.
+type Beat struct {
+	Sent      int64 // Unix nanoseconds
+	ClockOnly bool  // it only compares clocks, and is no heartbeat
+}
+
+// Survey calls on every rank, and is answered by SurveyDone when each has replied or exited, or
+// after Limit.
+type Survey struct {
+	ID    int
+	Waits bool // ask what each rank waits for
+	Limit time.Duration
+}
+
+func (Start) order()       {}
+func (Signal) order()      {}
+func (Pause) order()       {}
+func (Kill) order()        {}
+func (End) order()         {}
+func (Input) order()       {}
+func (OutputTaken) order() {}
+func (Release) order()     {}
+func (Value) order()       {}
+func (Dismiss) order()     {}
+func (RankFailed) order()  {}
+func (Beat) order()        {}
+func (Survey) order()      {}

@@ -1,0 +1,112 @@
+// Package program turns what a user names as PROGRAM into an executable for each host: it finds
+// the file, or builds the Go package once for each platform.
+package program
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+)
+
+// A Platform is a system and an architecture in Go's terms, such as "linux/arm64".
+type Platform string
+
+// Local is this host's platform.
+const Local = Platform(runtime.GOOS + "/" + runtime.GOARCH)
+
+// A Program is an executable or a Go package. Any goroutine may use it.
+type Program struct {
+	name     string
+	file     string // the executable's absolute path; empty for a package
+	onPath   bool   // it was found through PATH
+	buildDir string // where go build runs; empty for the current folder
+	portable bool
+
+	mu     sync.Mutex
+	builds map[Platform]func() (string, error)
+}
+
+// Find looks for name as a file, as a folder or file of Go source, in PATH, and as an import path.
+// A relative name counts from the current folder, or failing that from dir. A portable package is
+// built so that it needs no C library of this host.
+func Find(name, dir string, portable bool) (*Program, error) {
+	p := &Program{name: name, portable: portable, builds: map[Platform]func() (string, error){}}
+	if !strings.Contains(name, "/") {
+		if file, err := exec.LookPath(name); err == nil {
+			p.file, p.onPath = file, true
+			return p, nil
+		}
+	}
+	path := name
+	info, err := os.Stat(path)
+	if err != nil && dir != "" && !filepath.IsAbs(name) {
+		path = filepath.Join(dir, name)
+		info, err = os.Stat(path)
+	}
+	if err != nil {
+		if domain, _, hasPath := strings.Cut(name, "/"); hasPath && strings.Contains(strings.Trim(domain, "."), ".") {
+			return p, nil
+		}
+		return nil, &unusableError{name + " is no file, no program in PATH and no folder of Go source", err}
+	}
+	if path, err = filepath.Abs(path); err != nil {
+		return nil, err
+	}
+	switch {
+	case info.IsDir():
+		p.name, p.buildDir = ".", path
+	case filepath.Ext(path) == ".go":
+		p.name, p.buildDir = filepath.Base(path), filepath.Dir(path)
+	case info.Mode()&0o111 == 0:
+		return nil, &unusableError{name + " is not executable: chmod +x it", fs.ErrPermission}
+	default:
+		p.file = path
+	}
+	return p, nil
+}
+
+// Package is the main package with this import path, as the module in dir sees it, built portably.
+func Package(importPath, dir string) *Program {
+	return &Program{name: importPath, buildDir: dir, portable: true, builds: map[Platform]func() (string, error){}}
+}
+
+// An unusableError words a file system's error for a user.
+type unusableError struct {
+	text string
+	kind error
+}
+
+func (e *unusableError) Error() string { return e.text }
+func (e *unusableError) Unwrap() error { return e.kind }
+
+// SourceDir is the folder that a package is built from. It is empty for the current folder, and
+// for an executable.
+func (p *Program) SourceDir() string { return p.buildDir }
+
+// For returns the path of an executable that runs on a platform.
+func (p *Program) For(ctx context.Context, platform Platform) (string, error) {
+	if p.file != "" {
+		return p.file, nil
+	}
+	p.mu.Lock()
+	if p.builds[platform] == nil {
+		p.builds[platform] = sync.OnceValues(func() (string, error) { return p.build(ctx, platform) })
+	}
+	build := p.builds[platform]
+	p.mu.Unlock()
+	path, err := build()
+	if errors.Is(err, exec.ErrNotFound) {
+		err = fmt.Errorf("%w: install Go, or give gorun a built program", err)
+	}
+	return path, err
+}
+
+// IsPackage reports whether the program is built from source.
+func (p *Program) IsPackage() bool { return p.file == "" }

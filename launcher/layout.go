@@ -1,0 +1,164 @@
+package launcher
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/tutti-mpi/tutti/launcher/internal/control"
+	"github.com/tutti-mpi/tutti/launcher/internal/report"
+	"github.com/tutti-mpi/tutti/launcher/placement"
+	"github.com/tutti-mpi/tutti/mpi/bootstrap"
+	"github.com/tutti-mpi/tutti/mpi/bootstrap/machine"
+)
+
+// A layout says which rank runs what, and where. It has only the hosts that got a rank, in the
+// order of their first ones.
+type layout struct {
+	sites  []*site
+	hostOf []int
+	index  map[string]int // into sites
+}
+
+// A site is a host with its ranks.
+type site struct {
+	placement.Host
+	local bool // its agent runs inside this process
+	ranks []control.Assignment
+}
+
+// A batch is programs that are placed together, since they share their hosts.
+type batch struct {
+	hosts      []placement.Host
+	first, end int // indexes of programs
+}
+
+func newLayout(config Config) (*layout, error) {
+	if len(config.Programs) == 0 || slices.ContainsFunc(config.Programs, func(p Program) bool { return len(p.Args) == 0 }) {
+		return nil, errors.New("there is no program to run")
+	}
+	l := &layout{index: map[string]int{}}
+	for _, b := range batches(config) {
+		hosts, err := usableHosts(config, b.hosts)
+		if err != nil {
+			return nil, err
+		}
+		var commandOf []int
+		for command := b.first; command < b.end; command++ {
+			ranks := cmp.Or(config.Programs[command].Ranks, 1)
+			if len(config.Programs) == 1 {
+				ranks = cmp.Or(config.Programs[command].Ranks, placement.TotalSlots(hosts))
+			}
+			if ranks < 0 || ranks > bootstrap.MaxRanks-len(l.hostOf)-len(commandOf) {
+				return nil, fmt.Errorf("a job has from 1 to %d ranks", bootstrap.MaxRanks)
+			}
+			commandOf = append(commandOf, slices.Repeat([]int{command}, ranks)...)
+		}
+		hostOf, err := placement.Place(hosts, len(commandOf), config.Mapping)
+		if err != nil {
+			return nil, err
+		}
+		for i, host := range hostOf {
+			l.add(hosts[host], commandOf[i], config.Slurm)
+		}
+	}
+	return l, nil
+}
+
+func batches(config Config) (all []batch) {
+	for i, p := range config.Programs {
+		switch {
+		case len(p.Hosts) > 0:
+			all = append(all, batch{p.Hosts, i, i + 1})
+		case i > 0 && len(config.Programs[i-1].Hosts) == 0:
+			all[len(all)-1].end++
+		default:
+			all = append(all, batch{config.Hosts, i, i + 1})
+		}
+	}
+	return all
+}
+
+// usableHosts gives this host one name, so that "localhost" and "node1" make one host and not two.
+func usableHosts(config Config, hosts []placement.Host) ([]placement.Host, error) {
+	hosts = slices.Clone(hosts)
+	if len(hosts) == 0 {
+		hosts = []placement.Host{{Name: "localhost", Slots: machine.Usable(machine.AllowedCPUs())}}
+	}
+	for i, h := range hosts {
+		if err := h.Check(); err != nil {
+			return nil, err
+		}
+		if !config.Slurm && isThisHost(h) {
+			hosts[i].Name = thisHost()
+		}
+	}
+	hosts = placement.Merge(hosts)
+	for i := range hosts {
+		hosts[i].Slots = cmp.Or(config.RanksPerHost, hosts[i].Slots)
+	}
+	return hosts, nil
+}
+
+func (l *layout) add(host placement.Host, command int, slurm bool) {
+	i, known := l.index[host.Key()]
+	if !known {
+		i = len(l.sites)
+		l.index[host.Key()], l.sites = i, append(l.sites, &site{Host: host, local: !slurm && isThisHost(host)})
+	}
+	l.sites[i].ranks = append(l.sites[i].ranks, control.Assignment{Rank: len(l.hostOf), Command: command})
+	l.hostOf = append(l.hostOf, i)
+}
+
+func (l *layout) hostNames() (names []string) {
+	for _, s := range l.sites {
+		names = append(names, s.Name)
+	}
+	return names
+}
+
+func (s *site) rankNumbers() (numbers []int) {
+	for _, assignment := range s.ranks {
+		numbers = append(numbers, assignment.Rank)
+	}
+	return numbers
+}
+
+// String is the map that DisplayMap prints.
+func (l *layout) String() string {
+	var text strings.Builder
+	for _, s := range l.sites {
+		fmt.Fprintf(&text, "%s: %s\n", s.Name, report.Ranks(s.rankNumbers()))
+	}
+	return text.String()
+}
+
+func thisHost() string {
+	name, _ := os.Hostname()
+	return cmp.Or(name, "localhost")
+}
+
+// isThisHost asks no name server. A host with a user or a port is always reached by logging in.
+func isThisHost(h placement.Host) bool {
+	if h.User != "" || h.Port != 0 {
+		return false
+	}
+	if address, err := netip.ParseAddr(h.Name); err == nil {
+		return address.IsLoopback() || hasAddress(address)
+	}
+	short, _, _ := strings.Cut(thisHost(), ".")
+	return slices.ContainsFunc([]string{"localhost", thisHost(), short}, func(name string) bool { return strings.EqualFold(name, h.Name) })
+}
+
+func hasAddress(address netip.Addr) bool {
+	own, _ := net.InterfaceAddrs() // without them, this host is reached like any other
+	return slices.ContainsFunc(own, func(a net.Addr) bool {
+		network, isIP := a.(*net.IPNet)
+		return isIP && network.IP.Equal(address.AsSlice())
+	})
+}

@@ -1,0 +1,216 @@
+package launcher
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tutti-mpi/tutti/launcher/internal/control"
+	"github.com/tutti-mpi/tutti/launcher/internal/mailbox"
+	"github.com/tutti-mpi/tutti/launcher/internal/output"
+	"github.com/tutti-mpi/tutti/launcher/internal/program"
+)
+
+// Run starts a job, and returns when none of its processes is left and all their output has been
+// written. If ctx ends, the ranks are killed. The error is a *Failure unless the job could not be
+// planned; Run does not print it. A job that keeps going names its dead on Stderr.
+func Run(ctx context.Context, config Config) error {
+	j, err := newJob(config)
+	if err != nil {
+		return err
+	}
+	if config.DisplayMap && config.Stdout != nil {
+		if _, err := io.WriteString(config.Stdout, j.layout.String()); err != nil {
+			return err
+		}
+	}
+	if config.OutputFolder != "" {
+		if err := output.CreateFiles(config.OutputFolder, len(j.ranks)); err != nil {
+			return fmt.Errorf("making the output files: %w", err)
+		}
+	}
+	if failure := j.run(ctx); failure != nil {
+		return failure
+	}
+	return nil
+}
+
+// A job is the coordinator. All its state belongs to the goroutine that runs its tasks, which
+// never waits for anything else.
+type job struct {
+	config   Config
+	layout   *layout
+	programs []*program.Program
+	hosts    []*host
+	ranks    []rank
+
+	tasks     *mailbox.Box[func()]
+	timers    map[*time.Timer]bool
+	printer   *output.Printer
+	heartbeat control.Heartbeat
+	helpers   sync.WaitGroup // the goroutines that reach hosts
+	stopSetup context.CancelFunc
+	over      chan struct{} // closed when no more tasks will run
+
+	readyHosts int
+	started    bool
+	exchange
+	verdict
+	surveys
+	hangWatch
+	inputCredit chan struct{}
+}
+
+// A rank is what the coordinator knows of one.
+type rank struct {
+	host                 *host
+	joined, fenced, left bool
+	exited               bool
+	excused              bool     // from fences, having left or died
+	condemned            bool     // its agent has been told to kill it
+	reported             *Failure // what it said before it exited
+	toldOfDeath          bool     // when it said so
+	profile              []byte
+}
+
+func newJob(config Config) (*job, error) {
+	config.Grace = cmp.Or(config.Grace, DefaultGrace)
+	config.Silence = cmp.Or(config.Silence, DefaultSilence)
+	config.HangAfter = cmp.Or(config.HangAfter, DefaultHangAfter)
+	layout, err := newLayout(config)
+	if err != nil {
+		return nil, err
+	}
+	j := &job{
+		config: config, layout: layout, ranks: make([]rank, len(layout.hostOf)),
+		tasks: mailbox.New[func()](), timers: map[*time.Timer]bool{}, heartbeat: newHeartbeat(config),
+		exchange: exchange{values: map[string]string{}}, surveys: surveys{open: map[int]*survey{}},
+		inputCredit: make(chan struct{}, inputWindow), over: make(chan struct{}),
+	}
+	for _, s := range layout.sites {
+		j.hosts = append(j.hosts, &host{site: s, orders: mailbox.New[control.Order]()})
+	}
+	for number, index := range layout.hostOf {
+		j.ranks[number].host = j.hosts[index]
+	}
+	travels := slices.ContainsFunc(layout.sites, func(s *site) bool { return !s.local })
+	for _, p := range config.Programs {
+		found, err := program.Find(p.Args[0], p.Dir, travels)
+		if err != nil {
+			return nil, err
+		}
+		j.programs = append(j.programs, found)
+	}
+	return j, nil
+}
+
+func (j *job) run(ctx context.Context) *Failure {
+	c := j.config
+	j.printer = output.New(
+		output.Options{Stdout: c.Stdout, Stderr: c.Stderr, Tag: c.TagOutput, Folder: c.OutputFolder, Interactive: c.Interactive},
+		func(err error) { j.tasks.Put(func() { j.outputFailed(err) }) })
+	go j.listen(ctx)
+
+	var setup context.Context
+	setup, j.stopSetup = context.WithCancel(ctx)
+	j.reachHosts(setup)
+	for task := range j.tasks.All() {
+		if task(); j.finished {
+			break
+		}
+	}
+
+	j.tasks.Close()
+	j.stopSetup()
+	close(j.over)
+	for timer := range j.timers {
+		timer.Stop()
+	}
+	for _, h := range j.hosts {
+		h.orders.Close()
+	}
+	j.printer.Abandon()
+	j.helpers.Wait()
+	return j.failure
+}
+
+// listen turns the caller's signals and the end of its context into tasks.
+func (j *job) listen(ctx context.Context) {
+	for cancelled := ctx.Done(); ; {
+		select {
+		case signal := <-j.config.Signals:
+			j.tasks.Put(func() { j.signaled(signal) })
+		case <-cancelled:
+			cancelled = nil
+			j.tasks.Put(func() { j.end(jobFailure(1, "the job was cancelled: "+context.Cause(ctx).Error())) })
+		case <-j.over:
+			return
+		}
+	}
+}
+
+// after runs a task later, unless the job is over by then.
+func (j *job) after(delay time.Duration, task func()) {
+	var timer *time.Timer
+	timer = time.AfterFunc(delay, func() { j.tasks.Put(func() { delete(j.timers, timer); task() }) })
+	j.timers[timer] = true
+}
+
+// say prints a message of the launcher's own, in order with the ranks' output.
+func (j *job) say(format string, args ...any) {
+	j.printer.Say("gorun: " + fmt.Sprintf(format, args...) + "\n")
+}
+
+func (j *job) orderAll(order control.Order) {
+	for _, h := range j.hosts {
+		h.orders.Put(order)
+	}
+}
+
+// hear acts on an agent's event.
+func (j *job) hear(h *host, event control.Event) {
+	if h.done {
+		return
+	}
+	h.silentBeats = 0
+	switch e := event.(type) {
+	case control.Joined:
+		j.rankJoined(e.Rank)
+	case control.Published:
+		j.values[e.Key] = e.Value
+	case control.Lookup:
+		value, found := j.values[e.Key]
+		h.orders.Put(control.Value{Key: e.Key, Value: value, Found: found})
+	case control.Fenced:
+		j.rankFenced(e.Rank)
+	case control.Left:
+		j.ranks[e.Rank].left = true
+		j.excuse(e.Rank)
+	case control.Failing:
+		j.rankFailing(e)
+	case control.Accusation:
+		j.rankAccused(e)
+	case control.Exited:
+		j.rankExited(e)
+	case control.Output:
+		j.printer.Print(e, func() { h.orders.Put(control.OutputTaken{}) })
+	case control.InputTaken:
+		j.inputTaken()
+	case control.ProfilePiece:
+		j.ranks[e.Rank].profile = append(j.ranks[e.Rank].profile, e.Data...)
+	case control.Pulse:
+		j.hearPulse(h, e)
+	case control.SurveyDone:
+		j.hearSurvey(h, e)
+	case control.Notice:
+		j.say("host %s: %s", h.Name, e.Text)
+	case control.Broken:
+		j.end(h.failure(e.Status, e.Cause))
+	case control.Done:
+		j.hostEnded(h, "its agent gave up")
+	}
+}
