@@ -9,7 +9,8 @@ import (
 // superaccumulators" (2015): a fixed-point number wide enough for any float64.
 const (
 	fractionBits = 52
-	fractionMask = 1<<fractionBits - 1
+	leadingOne   = 1 << fractionBits
+	fractionMask = leadingOne - 1
 	exponentMask = 1<<11 - 1
 	unitExponent = -1074 // the accumulator counts multiples of the smallest float64
 
@@ -17,11 +18,11 @@ const (
 	limbMask = 1<<limbBits - 1
 	limbs    = 68 // 2098 bits for a float64, and room for 2⁶⁴ of them
 
-	// An addition puts under 2³² into a limb, so this many fit in between carries.
+	// An addition puts under 2³² into a limb, so far more than this many fit between carries.
 	additionsPerCarry = 1 << 20
 
 	// From this many values on, sorting them into bins by exponent repays its set-up.
-	binnedFrom = 4096
+	binnedFrom = 2048
 )
 
 // What an accumulator has met, beyond the finite sum.
@@ -38,8 +39,8 @@ const (
 // pointers: reduce a slice of them with [SumExact].
 type Accumulator struct {
 	limb      [limbs]int64 // the sum is Σ limb[i]·2³²ⁱ units
-	additions int32        // since the last carry
-	met       uint32
+	additions int64        // since the last carry
+	met       uint64
 }
 
 // SumExact is the Op that adds Accumulators.
@@ -56,61 +57,82 @@ func SumExact(dst, a, b []Accumulator) {
 
 // Add adds the values to the sum. It is fastest on long slices.
 func (s *Accumulator) Add(values ...float64) {
-	if len(values) >= binnedFrom {
-		s.addBinned(values)
+	if len(values) == 0 {
 		return
 	}
-	for _, v := range values {
-		word := math.Float64bits(v)
-		s.addRun(word>>fractionBits, word&fractionMask, 1)
+	var signs uint64 // its top bit stays set while every value's is
+	if len(values) >= binnedFrom {
+		signs = s.addBinned(values)
+	} else {
+		signs = s.addEach(values)
+	}
+	s.met |= metValue | metPlusSign*(^signs>>63)
+	if s.additions += int64(len(values)); s.additions > additionsPerCarry {
+		s.carry()
 	}
 }
 
-// addBinned sums the fractions of the values that share a sign and an exponent as integers.
-func (s *Accumulator) addBinned(values []float64) {
-	const full = 1 << 10 // values whose fractions and leading ones fit in 63 bits
-	var bins [1 << 12]struct{ fractions, count uint64 }
+func (s *Accumulator) addEach(values []float64) (signs uint64) {
+	signs = math.MaxUint64
 	for _, v := range values {
 		word := math.Float64bits(v)
-		bin := &bins[word>>fractionBits]
-		bin.fractions += word & fractionMask
-		if bin.count++; bin.count == full {
-			s.addRun(word>>fractionBits, bin.fractions, full)
-			bin.fractions, bin.count = 0, 0
+		if signs &= word; isNormal(word) {
+			s.addScaled(word>>fractionBits, word&fractionMask|leadingOne)
+		} else if word<<1 != 0 {
+			s.addUnusual(word)
+		}
+	}
+	return signs
+}
+
+// addBinned first sums, as integers, the mantissas of the values that share a sign and an exponent.
+func (s *Accumulator) addBinned(values []float64) (signs uint64) {
+	var bins [1 << 12]uint64
+	signs = math.MaxUint64
+	for _, v := range values {
+		word := math.Float64bits(v)
+		if signs &= word; isNormal(word) {
+			head := word >> fractionBits
+			if bins[head] += word&fractionMask | leadingOne; bins[head] >= 1<<63 {
+				s.addScaled(head, bins[head])
+				s.carry()
+				bins[head] = 0
+			}
+		} else if word<<1 != 0 {
+			s.addUnusual(word)
 		}
 	}
 	for head := range bins {
-		if bin := &bins[head]; bin.count > 0 {
-			s.addRun(uint64(head), bin.fractions, bin.count)
+		if bins[head] != 0 {
+			s.addScaled(uint64(head), bins[head])
 		}
+	}
+	s.carry()
+	return signs
+}
+
+func isNormal(word uint64) bool { return (word>>fractionBits+1)&exponentMask > 1 }
+
+// addUnusual adds a NaN, an infinity or a subnormal number.
+func (s *Accumulator) addUnusual(word uint64) {
+	head, fraction := word>>fractionBits, word&fractionMask
+	switch {
+	case head&exponentMask == 0:
+		s.addScaled(head+1, fraction)
+	case fraction == 0:
+		s.met |= metPlusInf << (word >> 63)
+	default:
+		s.met |= metNaN
 	}
 }
 
-// addRun adds count values that have the same head (sign and exponent), given the sum of their fractions.
-func (s *Accumulator) addRun(head, fractions, count uint64) {
-	exponent, negative := head&exponentMask, head>>11
-	s.met |= metValue | metPlusSign*uint32(1-negative)
-	switch exponent {
-	case exponentMask:
-		if fractions != 0 {
-			s.met |= metNaN
-		}
-		s.met |= metPlusInf << negative
-		return
-	case 0: // subnormal: no leading one
-	default:
-		fractions += count << fractionBits
-		exponent--
-	}
-	at, shift := exponent/limbBits, exponent%limbBits
-	sign := 1 - 2*int64(negative)
-	high := fractions >> (limbBits - shift)
-	s.limb[at] += sign * int64(fractions<<shift&limbMask)
+// addScaled adds a mantissa, or a sum of them, with the sign and exponent in head.
+func (s *Accumulator) addScaled(head, mantissa uint64) {
+	position, sign := (head-1)&exponentMask, 1-int64(head>>11<<1)
+	at, high := position/limbBits, mantissa>>1>>(^position%limbBits)
+	s.limb[at] += sign * int64(mantissa<<(position%limbBits)&limbMask)
 	s.limb[at+1] += sign * int64(high&limbMask)
 	s.limb[at+2] += sign * int64(high>>limbBits)
-	if s.additions++; s.additions == additionsPerCarry {
-		s.carry()
-	}
 }
 
 // carry leaves every limb in [0, 2³²), but for the last, which holds the sign.

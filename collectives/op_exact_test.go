@@ -82,7 +82,7 @@ func TestAccumulatorRoundsCorrectlyHoweverSplit(t *testing.T) {
 }
 
 func BenchmarkAccumulator(b *testing.B) {
-	for _, n := range []int{1, 1000, 4095, 4096, 100000} {
+	for _, n := range []int{1, 1000, 2047, 2048, 100000} {
 		values := make([]float64, n)
 		for i := range values {
 			values[i] = rand.NormFloat64()
