@@ -6,6 +6,7 @@ import "time"
 type Profile struct {
 	Wall, Waiting time.Duration
 	BytesTo       map[int]int64 // by world rank
+	BytesFrom     map[int]int64 // what this rank fetched from shared memory, which the givers have not counted
 	Spans         []Span
 	Messages      []MessageEnd
 	Dropped       int // events left out once the trace was full

@@ -1,0 +1,130 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/tutti-mpi/tutti/mpi/engine/frame"
+)
+
+// The point-to-point calls. Each takes the lock.
+
+// Do makes a blocking call.
+func (c *Comm) Do(ctx context.Context, m *Message) (Result, error) {
+	if c == nil {
+		return Result{}, ErrNoComm
+	}
+	e := c.e
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if err := c.admit(ctx, m); err != nil {
+		return Result{}, err
+	}
+	if e.profile != nil {
+		defer e.profile.span(m.Verb.String(), now(), len(m.Buf))
+	}
+	if m.Verb < Recv && c.sendAtOnce(m) {
+		return Result{}, nil
+	}
+	return c.start(m).await(ctx)
+}
+
+// Start makes an immediate call.
+func (c *Comm) Start(m *Message) Request {
+	if c == nil {
+		return Refused(ErrNoComm)
+	}
+	c.e.mu.Lock()
+	defer c.e.mu.Unlock()
+	if err := c.admit(context.Background(), m); err != nil {
+		return Refused(err)
+	}
+	return c.start(m)
+}
+
+// Exchange makes a send and a receive at once, and returns the receive's result.
+func (c *Comm) Exchange(ctx context.Context, send, receive *Message) (Result, error) {
+	if c == nil {
+		return Result{}, ErrNoComm
+	}
+	e := c.e
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if err := c.admit(ctx, send); err != nil {
+		return Result{}, err
+	}
+	if err := c.admit(ctx, receive); err != nil {
+		return Result{}, err
+	}
+	if e.profile != nil {
+		defer e.profile.span("Sendrecv", now(), len(send.Buf))
+	}
+	if c.sendAtOnce(send) {
+		return c.start(receive).await(ctx)
+	}
+	both := [2]Request{c.start(send), c.start(receive)}
+	e.waitAny(ctx, both[:])
+	if !both[0].done() {
+		e.waitAny(ctx, both[:1])
+	}
+	if failure := both[0].op.err; failure != nil {
+		both[1].op.cancel(failure)
+	}
+	_, sendErr := both[0].take()
+	result, err := both[1].await(ctx)
+	if sendErr != nil {
+		return result, sendErr
+	}
+	return result, err
+}
+
+// Peek is a probe that does not wait.
+func (c *Comm) Peek(m *Message) (found bool, result Result, err error) {
+	if c == nil {
+		return false, Result{}, ErrNoComm
+	}
+	c.e.mu.Lock()
+	defer c.e.mu.Unlock()
+	if err := c.admit(context.Background(), m); err != nil {
+		return false, Result{}, err
+	}
+	c.e.glance()
+	r := c.start(m)
+	if !r.done() {
+		r.op.finish(nil)
+		r.op.recycle()
+		return false, Result{}, nil
+	}
+	result, err = r.take()
+	return err == nil, result, err
+}
+
+func (c *Comm) admit(ctx context.Context, m *Message) error {
+	c.e.calls++
+	if err := c.check(m); err != nil {
+		return c.refuse(m, err)
+	}
+	if ctx.Err() != nil {
+		return c.refuse(m, contextError(ctx))
+	}
+	return nil
+}
+
+func (c *Comm) start(m *Message) Request {
+	op := c.newOp(m)
+	request := op.request()
+	switch {
+	case m.Rank == ProcNull:
+		op.header = frame.Header{Source: ProcNull, Tag: AnyTag}
+		op.finish(nil)
+	case m.Verb == Recv:
+		c.receive(op)
+	case m.Verb == Probe:
+		c.probe(op)
+	case m.Verb == Bsend:
+		c.sendBuffered(op, m)
+	default:
+		op.header = c.envelope(m)
+		op.peer.send(op, c.mustWait(m))
+	}
+	return request
+}

@@ -1,0 +1,101 @@
+package frame
+
+import "fmt"
+
+// A Conn is a byte stream whose calls never block.
+type Conn interface {
+	Read(p []byte) (int, error)
+	Buffered() bool
+	Write(head, body []byte) (int, error)
+	Flush() (done bool, err error)
+}
+
+// readAhead is the size of a Stream's buffer. One read brings in many small frames, and the rest
+// of a long body goes straight to its place.
+const readAhead = 8 << 10
+
+// A Stream carries frames over a Conn.
+type Stream struct {
+	conn Conn
+
+	out     Header
+	written int // of the frame that is going out
+
+	buffer   [readAhead]byte
+	unparsed []byte // a part of buffer
+	in       Header
+	inBody   bool
+	missing  []byte // where the rest of in's body goes
+}
+
+// NewStream returns a Stream over conn.
+func NewStream(conn Conn) *Stream { return &Stream{conn: conn} }
+
+// Write sends as much of a frame as it can. Until it reports done, the next call must repeat the
+// frame, unless none of it has left.
+func (s *Stream) Write(h *Header, body []byte) (done bool, err error) {
+	s.out = *h
+	head := s.out.bytes()[min(s.written, HeaderSize):]
+	n, err := s.conn.Write(head, body[max(s.written-HeaderSize, 0):])
+	if s.written += n; s.written < HeaderSize+len(body) {
+		return false, err
+	}
+	s.written = 0
+	return true, err
+}
+
+// Midway reports whether a frame has partly left.
+func (s *Stream) Midway() bool { return s.written > 0 }
+
+// Buffered reports whether Read may give more although the connection's descriptor is not readable.
+func (s *Stream) Buffered() bool { return len(s.unparsed) >= HeaderSize || s.conn.Buffered() }
+
+// Read passes what has arrived to sink, and reports whether there was anything.
+func (s *Stream) Read(sink Sink) (moved bool, err error) {
+	if len(s.unparsed) < HeaderSize {
+		if moved, err = s.fill(); !moved || err != nil {
+			return moved, err
+		}
+	}
+	for {
+		if !s.inBody {
+			if len(s.unparsed) < HeaderSize {
+				return true, nil
+			}
+			if err := s.begin(sink); err != nil {
+				return true, err
+			}
+		}
+		n := copy(s.missing, s.unparsed)
+		s.missing, s.unparsed = s.missing[n:], s.unparsed[n:]
+		if len(s.missing) > 0 {
+			return true, nil
+		}
+		s.inBody, s.missing = false, nil
+		if sink.End(&s.in) {
+			return true, nil
+		}
+	}
+}
+
+func (s *Stream) fill() (moved bool, err error) {
+	if len(s.missing) >= readAhead/2 {
+		n, err := s.conn.Read(s.missing)
+		s.missing = s.missing[n:]
+		return n > 0, err
+	}
+	kept := copy(s.buffer[:], s.unparsed)
+	n, err := s.conn.Read(s.buffer[kept:])
+	s.unparsed = s.buffer[:kept+n]
+	return n > 0, err
+}
+
+func (s *Stream) begin(sink Sink) (err error) {
+	s.unparsed = s.unparsed[copy(s.in.bytes(), s.unparsed):]
+	if kind := s.in.Kind(); kind == 0 || kind >= kinds || s.in.Length() > MaxBody {
+		return fmt.Errorf("malformed frame of kind %d and length %d", kind, s.in.Length())
+	}
+	s.missing, err = sink.Begin(&s.in)
+	s.inBody = err == nil
+	return err
+}

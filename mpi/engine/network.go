@@ -1,0 +1,112 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/tutti-mpi/tutti/mpi/engine/frame"
+	"github.com/tutti-mpi/tutti/mpi/engine/tcp"
+)
+
+func cardKey(rank int) string { return fmt.Sprint("card", rank) }
+
+// joinNetwork listens and says where, if any rank is out of memory's reach. It takes the lock.
+func (e *Engine) joinNetwork(ctx context.Context) error {
+	job := e.job
+	if len(e.neighbours) == job.Size {
+		return nil
+	}
+	endpoint, err := tcp.Listen(tcp.Config{
+		Rank: job.Rank, Size: job.Size, Secret: job.Secret,
+		Plaintext: job.Settings.Plaintext, Loopback: len(job.Hosts) == 1 || e.options.Goroutines,
+		Interface: job.Settings.Interface, PortLow: job.Settings.PortLow, PortHigh: job.Settings.PortHigh,
+		Lookup:    func(ctx context.Context, rank int) ([]byte, error) { return e.session.Get(ctx, cardKey(rank)) },
+		Connected: e.connected,
+		Unreachable: func(rank int, err error) {
+			e.mu.Lock()
+			defer e.mu.Unlock()
+			e.peer(rank).lose(err)
+		},
+	})
+	if err != nil {
+		return err
+	}
+	e.mu.Lock()
+	e.endpoint = endpoint
+	e.mu.Unlock()
+	if err := e.session.Put(ctx, cardKey(job.Rank), endpoint.Card()); err != nil {
+		return err
+	}
+	return e.session.Fence(ctx)
+}
+
+// connected takes the lock.
+func (e *Engine) connected(rank int, conn *tcp.Conn) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	p := e.peer(rank)
+	if p.lost || e.stage == stopped {
+		_ = conn.Close()
+		return
+	}
+	p.conn, p.stream = conn, frame.NewStream(conn)
+	e.far = append(e.far, p)
+	e.sockets = append(e.sockets, unix.PollFd{Fd: int32(conn.Fd()), Events: unix.POLLIN})
+	p.link()
+	p.flush()
+	e.alertWatcher()
+}
+
+func (p *peer) setChoked(choked bool) {
+	if choked && !p.choked {
+		p.e.alertWatcher() // which must now wait for room too
+	}
+	p.choked = choked
+}
+
+// pollFar serves the sockets that are ready, and reports whether anything moved.
+func (e *Engine) pollFar() (moved bool) {
+	if len(e.far) == 1 {
+		moved = e.far[0].serveSocket()
+	} else {
+		e.listSockets()
+		_, _ = unix.Poll(e.sockets, 0) // after an interruption, nothing is ready
+		for i, p := range e.far {
+			if e.sockets[i].Revents != 0 || p.stream.Buffered() {
+				moved = p.serveSocket() || moved
+			}
+		}
+	}
+	for i, p := range slices.Backward(e.far) {
+		if p.lost {
+			_ = p.conn.Close()
+			e.far, e.sockets = slices.Delete(e.far, i, i+1), slices.Delete(e.sockets, i, i+1)
+		}
+	}
+	return moved
+}
+
+// listSockets says in e.sockets what each one waits for.
+func (e *Engine) listSockets() {
+	for i, p := range e.far {
+		e.sockets[i].Events, e.sockets[i].Revents = unix.POLLIN, 0
+		if p.choked {
+			e.sockets[i].Events |= unix.POLLOUT
+		}
+	}
+}
+
+func (p *peer) serveSocket() bool {
+	if p.lost {
+		return false
+	}
+	moved, err := p.stream.Read(p)
+	p.check(err)
+	if moved {
+		p.e.moves++
+	}
+	return p.hasOutput() && p.flush() || moved
+}

@@ -1,0 +1,63 @@
+package engine
+
+import "github.com/tutti-mpi/tutti/mpi/engine/frame"
+
+// Options are what a program may choose. They must be the same on all ranks.
+type Options struct {
+	Synchronous  bool // standard sends wait for their receive
+	NoSingleCopy bool
+	BsendLimit   int  // zero for DefaultBsendLimit
+	Goroutines   bool // the ranks are goroutines of one process
+
+	// The rest is for tests.
+	Tiny    bool  // shrinks every buffer, so that small inputs cross every boundary
+	HostOf  []int // spreads goroutine ranks over pretended hosts
+	TCPOnly bool  // links goroutine ranks through TCP
+}
+
+// DefaultBsendLimit is how many bytes of buffered sends a rank holds at once.
+const DefaultBsendLimit = 128 << 20
+
+// letterCost is charged for each waiting message on top of its length, for the bookkeeping.
+const letterCost = 256
+
+// limits are the sizes, in bytes, at which the protocols change.
+type limits struct {
+	ringData   int // for bodies, in each ring
+	nearEager  int // the longest message that is sent without asking, through memory
+	farEager   int // and through TCP
+	farPiece   int // the longest Data frame on TCP
+	window     int // of eager messages that one rank may have waiting at another
+	pullRound  int // copied between two looks at the other links
+	shareAbove int // a shorter single copy is not worth splitting with the sender
+	boardData  int // for payloads, for each member of a board
+	bsend      int
+}
+
+func newLimits(ranks, neighbours int, crowded bool, options Options) limits {
+	l := limits{
+		ringData:   256 << 10,
+		nearEager:  8 << 10,
+		farEager:   256 << 10,
+		farPiece:   frame.MaxBody,
+		window:     min(max(64<<20/ranks, 64<<10), 4<<20),
+		pullRound:  4 << 20,
+		shareAbove: 16 << 10,
+		boardData:  512 << 10,
+		bsend:      DefaultBsendLimit,
+	}
+	if neighbours > 16 { // there can be a ring for every pair
+		l.ringData, l.boardData = 64<<10, 256<<10
+	}
+	if crowded || options.NoSingleCopy { // waiting for the receiver costs more than a second copy
+		l.nearEager = l.ringData / 4
+	}
+	if options.BsendLimit > 0 {
+		l.bsend = options.BsendLimit
+	}
+	if options.Tiny {
+		l.ringData, l.nearEager, l.farEager, l.farPiece = 4096, 128, 128, 200
+		l.window, l.pullRound, l.shareAbove, l.boardData = 16<<10, 1024, 256, 1024
+	}
+	return l
+}

@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/tutti-mpi/tutti/mpi/bootstrap"
+)
+
+// An observer answers the launcher. Its methods take the lock.
+type observer struct{ e *Engine }
+
+func (o observer) RankFailed(rank int, cause string) {
+	o.e.mu.Lock()
+	defer o.e.mu.Unlock()
+	o.e.peer(rank).fail(cause)
+}
+
+func (o observer) Activity() bootstrap.Activity {
+	e := o.e
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return bootstrap.Activity{Blocked: len(e.sleepers.asleep) > 0 || e.stage >= finished, Moves: e.calls + e.moves}
+}
+
+func (o observer) Waits() bootstrap.WaitReport {
+	e, report := o.e, bootstrap.WaitReport{Busy: programIsBusy()}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.stage >= finished {
+		return bootstrap.WaitReport{Waits: []bootstrap.Wait{{Call: "Close: it has finished"}}}
+	}
+	for _, s := range e.sleepers.asleep {
+		if s.report.Call != "" {
+			report.Waits = append(report.Waits, s.report)
+		}
+	}
+	return report
+}
+
+// describeWait runs on the goroutine that waits.
+func describeWait(requests []Request) bootstrap.Wait {
+	const maxListed = 4
+	var calls []string
+	wait, anyone := bootstrap.Wait{Site: callSite()}, false
+	for _, r := range requests {
+		if r.done() || r.op.comm == nil {
+			continue
+		}
+		calls = append(calls, fmt.Sprintf("%v on %s", r.op, r.op.comm.name))
+		if r.op.peer != nil {
+			wait.Peers = append(wait.Peers, r.op.peer.rank)
+		}
+		anyone = anyone || r.op.peer == nil && r.op.verb <= Probe
+	}
+	slices.Sort(wait.Peers)
+	if wait.Peers, wait.AnyPeer = slices.Compact(wait.Peers), anyone || len(calls) > 1; anyone {
+		wait.Peers = nil
+	}
+	if len(calls) > maxListed {
+		calls = append(calls[:maxListed], fmt.Sprintf("%d more", len(calls)-maxListed))
+	}
+	wait.Call = strings.Join(calls, " or ")
+	return wait
+}
+
+const module = "github.com/tutti-mpi/tutti/"
+
+// inLibrary reports whether a function is ours and not a program's or a test's.
+func inLibrary(function, file string) bool {
+	rest, ours := strings.CutPrefix(function, module)
+	return ours && !strings.HasSuffix(file, "_test.go") && !strings.Contains(file, "/testdata/") &&
+		(strings.HasPrefix(rest, "mpi") || strings.HasPrefix(rest, "collectives") || strings.HasPrefix(rest, "topology"))
+}
+
+// callSite returns where the program has called the library, or nothing on a goroutine of our own.
+func callSite() string {
+	callers := make([]uintptr, 32)
+	frames := runtime.CallersFrames(callers[:runtime.Callers(1, callers)])
+	for more := true; more; {
+		var f runtime.Frame
+		if f, more = frames.Next(); !inLibrary(f.Function, f.File) && !strings.HasPrefix(f.Function, "runtime.") {
+			return fmt.Sprintf("%s:%d", filepath.Join(filepath.Base(filepath.Dir(f.File)), filepath.Base(f.File)), f.Line)
+		}
+	}
+	return ""
+}
+
+// programIsBusy reports whether one of the program's own goroutines may move without help from
+// another rank. Only a dump of the goroutines tells.
+func programIsBusy() bool {
+	dump := make([]byte, 16<<20)
+	busy := regexp.MustCompile(`^goroutine \d+ \[(running|runnable|syscall|IO wait|sleep)`)
+	notTheProgram := regexp.MustCompile(`\ncreated by (os/signal\.|` + regexp.QuoteMeta(module) + `(mpi|collectives)[./])|` + regexp.QuoteMeta(module) + `mpi/(engine|bootstrap)[./]`)
+	for goroutine := range strings.SplitSeq(string(dump[:runtime.Stack(dump, true)]), "\n\n") {
+		if busy.MatchString(goroutine) && !notTheProgram.MatchString(goroutine) {
+			return true
+		}
+	}
+	return false
+}

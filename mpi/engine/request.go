@@ -1,0 +1,102 @@
+package engine
+
+import (
+	"context"
+)
+
+// A Request is a caller's handle on an operation. The zero Request, and one whose result has been
+// taken, are settled.
+type Request struct {
+	op         *Op
+	generation uint32
+}
+
+// A Result is what a receive or a probe has found.
+type Result struct {
+	Source, Tag, Count int
+	Data               []byte // the buffer that the receive has made
+}
+
+// Refused returns a request that has failed already. It belongs to no rank.
+func Refused(err error) Request {
+	return (&Op{e: &nobody, opFields: opFields{state: done, err: err}}).request()
+}
+
+// nobody lends refused requests its lock.
+var nobody = Engine{stage: stopped}
+
+func (r Request) settled() bool { return r.op == nil || r.op.generation != r.generation }
+
+func (r Request) done() bool { return r.settled() || r.op.state == done }
+
+func (r Request) await(ctx context.Context) (Result, error) {
+	if !r.done() {
+		r.op.e.waitAny(ctx, []Request{r})
+	}
+	return r.take()
+}
+
+// take settles a request that is done.
+func (r Request) take() (result Result, err error) {
+	if r.settled() {
+		return Result{}, nil
+	}
+	op := r.op
+	if op.verb == Recv || op.verb == Probe {
+		result = Result{Source: int(op.header.Source), Tag: int(op.header.Tag), Count: op.typ.Count(op.offer.Length)}
+	}
+	if op.allocates {
+		result.Data = op.buf
+	}
+	if err = op.err; err != nil && op.comm != nil && !op.collective() {
+		op.comm.noteSeen(err)
+		err = op.comm.Explain(op.String(), err)
+	}
+	op.recycle()
+	return result, err
+}
+
+// The rest takes the lock.
+
+// Wait settles the request.
+func (r Request) Wait(ctx context.Context) (Result, error) {
+	if r.op == nil {
+		return Result{}, nil
+	}
+	e := r.op.e
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.profile != nil && !r.done() {
+		defer e.profile.span("Wait", now(), 0)
+	}
+	return r.await(ctx)
+}
+
+// Done reports whether Wait would return at once. With look, it makes some progress first.
+func (r Request) Done(look bool) bool {
+	if r.op == nil {
+		return true
+	}
+	e := r.op.e
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if look && !r.done() {
+		e.glance()
+	}
+	if !r.done() {
+		r.op.polled()
+	}
+	return r.done()
+}
+
+// Abandon withdraws the operation, as far as it can be, without waiting.
+func (r Request) Abandon(ctx context.Context) {
+	if r.op == nil {
+		return
+	}
+	r.op.e.mu.Lock()
+	defer r.op.e.mu.Unlock()
+	if !r.done() {
+		r.op.abandon(contextError(ctx))
+	}
+}

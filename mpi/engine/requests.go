@@ -1,0 +1,91 @@
+package engine
+
+import (
+	"context"
+	"slices"
+)
+
+var errMixedRanks = Invalid("the requests belong to different ranks")
+
+// owner returns the rank of the requests, which is nil if they have none, and whether one was refused
+// and is not settled. It needs no lock.
+func owner(requests []Request) (e *Engine, refused bool, err error) {
+	for _, r := range requests {
+		switch {
+		case r.op == nil:
+		case r.op.e == &nobody:
+			nobody.mu.Lock()
+			refused = refused || !r.settled()
+			nobody.mu.Unlock()
+		case e != nil && r.op.e != e:
+			return nil, false, errMixedRanks
+		default:
+			e = r.op.e
+		}
+	}
+	return e, refused, nil
+}
+
+// AwaitAny returns once one of the requests that are not settled is done, and settles none. If the
+// context ends first, it returns once all are withdrawn or done. It takes the lock.
+func AwaitAny(ctx context.Context, requests []Request) error {
+	e, refused, err := owner(requests)
+	if e == nil || refused {
+		return err
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	live, _ := pop(&e.spareLists)
+	for _, r := range requests {
+		if r.op != nil && r.op.e == e && !r.settled() {
+			live = append(live, r)
+		}
+	}
+	if e.profile != nil {
+		defer e.profile.span("WaitAny", now(), 0)
+	}
+	if len(live) > 0 && e.waitAny(ctx, live) {
+		for i := range live {
+			e.waitAny(context.Background(), live[i:i+1])
+		}
+	}
+	e.spareLists = append(e.spareLists, live[:0])
+	return nil
+}
+
+// NextDone returns the first index from start on of a request that is done and not settled, or else -1
+// and whether any is still under way. With look, it makes some progress first. It takes the lock.
+func NextDone(requests []Request, start int, look bool) (index int, pending bool) {
+	var locked *Engine
+	defer func() {
+		if locked != nil {
+			locked.mu.Unlock()
+		}
+	}()
+	for i, r := range requests[start:] {
+		if r.op == nil {
+			continue
+		}
+		if r.op.e != locked {
+			if locked != nil {
+				locked.mu.Unlock()
+			}
+			locked = r.op.e
+			locked.mu.Lock()
+		}
+		if look && !r.done() {
+			look = false
+			locked.glance()
+			if !r.done() {
+				r.op.polled()
+			}
+		}
+		if r.done() && !r.settled() {
+			return start + i, true
+		}
+		pending = pending || !r.done()
+	}
+	return -1, pending
+}
+
+func anyDone(requests []Request) bool { return slices.ContainsFunc(requests, Request.done) }

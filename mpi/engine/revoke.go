@@ -1,0 +1,71 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tutti-mpi/tutti/mpi/engine/frame"
+)
+
+// maxCause bounds the text of a revocation, to fit any ring.
+const maxCause = 1000
+
+// Revoke ends the communicator's use on all its ranks. It takes the lock.
+func (c *Comm) Revoke() {
+	c.e.mu.Lock()
+	defer c.e.mu.Unlock()
+	if c.usable() == nil {
+		c.revokeFor("", errors.New("it called Revoke"))
+	}
+}
+
+// revokeFor revokes the communicator because a call, if one is named, has met cause.
+func (c *Comm) revokeFor(call string, cause error) {
+	if c.revoked != nil {
+		return
+	}
+	if call != "" {
+		cause = fmt.Errorf("in %s: %w", call, cause)
+	}
+	c.revoked, c.revoker = fmt.Errorf("%w by %s: %w", ErrRevoked, c.e.describe(c.e.job.Rank), cause), c.e.job.Rank
+	c.announceRevocation()
+	c.enforceRevocation()
+}
+
+func (c *Comm) announceRevocation() {
+	text := c.revoked.Error()
+	text = strings.ToValidUTF8(text[:min(len(text), maxCause)], "")
+	h := frame.Header{Context: c.id, Tag: classOf(c.revoked)}
+	if c.served != c.started { // a caller here is about to see it
+		h.Call = 1
+	}
+	for _, rank := range c.members {
+		if rank != c.e.job.Rank {
+			c.e.peer(rank).tell(frame.Revoke, h, []byte(text))
+		}
+	}
+}
+
+func (c *Comm) hearRevocation(from int, h *frame.Header, text []byte) {
+	cause := remoteError{string(text), h.Tag}
+	if h.Call == 1 {
+		c.noteSeen(cause)
+	}
+	if c.revoked == nil {
+		c.revoked, c.revoker = cause, from
+		c.enforceRevocation()
+	}
+}
+
+func (c *Comm) enforceRevocation() {
+	c.e.pollBoards() // a step that is complete still counts
+	for op := range c.e.ops.all() {
+		if op.comm == c {
+			op.cancel(c.revoked)
+		}
+	}
+	c.early = nil
+	c.discardLetters(pointToPoint)
+	c.discardLetters(collectiveTraffic)
+}

@@ -1,0 +1,177 @@
+package shm
+
+import (
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/tutti-mpi/tutti/mpi/engine/frame"
+)
+
+const boardNotes = 64
+
+// A note is what a member posts in one step. Like a ring's slot, it is one cache line.
+type note struct {
+	stamp  atomic.Uint64 // the step, and above it a hash of all calls so far; written last
+	call   frame.Call
+	offset int // of a longer payload
+	body   [32]byte
+}
+
+type seat struct {
+	awaits  atomic.Uint32 // the member for which this one sleeps, plus one
+	_       [apart - 4]byte
+	copying atomic.Uint32
+	_       [apart - 4]byte
+	notes   [boardNotes]note
+}
+
+type boardHead struct {
+	broken   atomic.Uint32
+	sleepers atomic.Int32
+	left     atomic.Uint32
+	_        [apart - 12]byte
+}
+
+// A Board is where the members of one communicator who share a host run their collectives.
+//
+// They go through the same steps. In each, every member posts one note, with or without a payload,
+// and may then read the others' notes of that step. Posting a note says that the member has finished
+// reading all earlier steps, so a member that only gives can run many steps ahead.
+type Board struct {
+	*boardHead
+	host    *Host
+	handle  Handle
+	block   []byte
+	seats   []seat
+	data    []byte
+	size    int   // of each member's ring of payloads
+	indices []int // of the members within the host
+	me      int
+
+	call    frame.Call
+	history uint32
+	step    uint32 // the last that this member has posted
+	bytes   uint32 // that have gone through its payloads
+	past    [boardNotes]struct{ history, bytes uint32 }
+
+	read, readBytes uint32 // the last step that all members have finished reading, and bytes by then
+	checked         int    // how many members are known to have posted the step that Room waits for
+}
+
+func boardSize(members, data int) int { return apart + members*(int(unsafe.Sizeof(seat{}))+data) }
+
+// NewBoard makes the memory of a board. Each member has data bytes, a power of two, for payloads.
+func (h *Host) NewBoard(members, data int) (Handle, error) {
+	return h.medium.allocate(boardSize(members, data))
+}
+
+// OpenBoard takes seat me at a board whose members have the given indices within the host.
+func (h *Host) OpenBoard(handle Handle, indices []int, me, data int) (*Board, error) {
+	n := len(indices)
+	block, err := h.medium.open(handle, boardSize(n, data))
+	if err != nil {
+		return nil, err
+	}
+	return &Board{
+		boardHead: at[boardHead](block, 0), host: h, handle: handle, block: block,
+		seats: unsafe.Slice(at[seat](block, apart), n), data: block[boardSize(n, 0):], size: data,
+		indices: indices, me: me,
+	}, nil
+}
+
+// MaxPayload returns the length of the longest payload.
+func (b *Board) MaxPayload() int { return b.size / 4 }
+
+// Begin says which call the next steps belong to.
+func (b *Board) Begin(call frame.Call) {
+	b.call = call
+	mixed := (uint64(b.history)<<32 | uint64(call.Number)) * 0x9e3779b97f4a7c15
+	mixed = (mixed ^ mixed>>29 ^ call.Word) * 0xbf58476d1ce4e5b9
+	b.history = uint32((mixed ^ mixed>>29 ^ uint64(call.Layout)) * 0x94d049bb133111eb >> 32)
+}
+
+// A Mark is a step of one member, to wait for.
+type Mark struct {
+	Member int
+	step   uint32
+}
+
+// Current returns the mark of a member's note in the step that this member last posted.
+func (b *Board) Current(member int) Mark { return Mark{member, b.step} }
+
+func (b *Board) note(m Mark) *note { return &b.seats[m.Member].notes[m.step%boardNotes] }
+
+// Reached reports whether the member has posted that step.
+func (b *Board) Reached(m Mark) bool { return int32(uint32(b.note(m).stamp.Load())-m.step) >= 0 }
+
+// Agrees reports whether the member has made the same calls as this one, up to a mark that it has reached.
+func (b *Board) Agrees(m Mark) bool {
+	stamp := b.note(m).stamp.Load()
+	// A member that has reused the note has checked this for itself.
+	return uint32(stamp) != m.step || uint32(stamp>>32) == b.past[m.step%boardNotes].history
+}
+
+// Payload returns what a member has posted at a Current mark that it has reached and agrees on.
+func (b *Board) Payload(m Mark, length int) []byte {
+	n := b.note(m)
+	if length <= len(n.body) {
+		return n.body[:length]
+	}
+	return b.data[m.Member*b.size+n.offset:][:length]
+}
+
+func (b *Board) place(length int) (offset int, bytes uint32) {
+	if length <= len(note{}.body) {
+		return 0, b.bytes
+	}
+	return place(b.bytes, length, b.size)
+}
+
+// Room returns where the payload of the next step goes. If that memory is still being read, it
+// returns a mark instead; call it again once the mark is reached and agreed on.
+func (b *Board) Room(length int) (payload []byte, wait Mark, ok bool) {
+	offset, bytes := b.place(length)
+	for b.step+1-b.read > boardNotes || int(bytes-b.readBytes) > b.size {
+		// Going halfway keeps these looks rare, and still lets the others lag.
+		goal := b.read + (b.step-b.read)/2
+		for ; b.checked < len(b.seats); b.checked++ {
+			if m := (Mark{b.checked, goal + 1}); !b.Reached(m) || !b.Agrees(m) {
+				return nil, m, false
+			}
+		}
+		b.read, b.readBytes, b.checked = goal, b.past[goal%boardNotes].bytes, 0
+	}
+	next := Mark{b.me, b.step + 1}
+	b.note(next).offset, b.bytes = offset, bytes
+	return b.Payload(next, length), Mark{}, true
+}
+
+// Post publishes the next step, whose payload Room has given.
+func (b *Board) Post() {
+	b.step++
+	past := &b.past[b.step%boardNotes]
+	past.history, past.bytes = b.history, b.bytes
+	n := b.note(b.Current(b.me))
+	n.call = b.call
+	n.stamp.Store(uint64(b.history)<<32 | uint64(b.step))
+	if b.sleepers.Load() == 0 {
+		return
+	}
+	for member := range b.seats {
+		if b.seats[member].awaits.Load() == uint32(b.me+1) {
+			b.host.Wake(b.indices[member])
+		}
+	}
+}
+
+// Subscribe has a member wake this rank when it posts, until Unsubscribe.
+func (b *Board) Subscribe(member int) {
+	b.seats[b.me].awaits.Store(uint32(member + 1))
+	b.sleepers.Add(1)
+}
+
+// Unsubscribe undoes Subscribe.
+func (b *Board) Unsubscribe() {
+	b.sleepers.Add(-1)
+	b.seats[b.me].awaits.Store(0)
+}

@@ -1,0 +1,156 @@
+package shm
+
+import (
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/tutti-mpi/tutti/mpi/engine/frame"
+)
+
+const (
+	cacheLine = 64
+	ringSlots = 256
+)
+
+// A slot is one cache line, so the reader finds the stamp, the header and a short body in one fetch.
+type slot struct {
+	stamp  atomic.Uint64 // the frame's number, from 1, written last
+	body   [24]byte
+	header frame.Header
+}
+
+type ringHead struct {
+	consumed atomic.Uint64 // frames, and above them bytes of data, each modulo 2³²
+	_        [apart - 8]byte
+	starved  atomic.Uint32 // the writer waits for room
+	_        [apart - 4]byte
+	help     help
+	_        [apart - unsafe.Sizeof(help{})]byte
+	slots    [ringSlots]slot
+}
+
+func ringSize(data int) int { return int(unsafe.Sizeof(ringHead{})) + data }
+
+// A ring carries frames one way between two ranks. Longer bodies lie in a second ring, of bytes,
+// where both ends work out their places by the same rule.
+type ring struct {
+	*ringHead
+	data   []byte
+	host   *Host
+	other  int
+	frames uint64 // written or read so far
+	bytes  uint32 // likewise, of data
+	// What the reader has last told the writer of its two counts.
+	toldFrames, toldBytes uint32
+}
+
+func (h *Host) openRing(handle Handle, other int) (ring, error) {
+	block, err := h.medium.open(handle, ringSize(h.ringData))
+	if err != nil {
+		return ring{}, err
+	}
+	h.blocks = append(h.blocks, block)
+	return ring{ringHead: at[ringHead](block, 0), data: block[ringSize(0):], host: h, other: other}, nil
+}
+
+// MaxBody returns the length of the longest body that a ring takes.
+func (h *Host) MaxBody() int { return h.ringData / 4 }
+
+// place finds the next stretch of a ring of bytes that begins on a cache line and does not wrap.
+// The ring's size is a power of two, and used counts the bytes that have gone through it.
+func place(used uint32, length, size int) (offset int, nowUsed uint32) {
+	length = (length + cacheLine - 1) &^ (cacheLine - 1)
+	offset = int(used) & (size - 1)
+	if offset+length > size {
+		return 0, used + uint32(size-offset+length)
+	}
+	return offset, used + uint32(length)
+}
+
+// A Writer is the sending end of a ring.
+type Writer struct{ ring }
+
+// Write sends a frame if there is room. If there is none, the reader will wake this rank.
+func (w *Writer) Write(h *frame.Header, body []byte) bool {
+	s := &w.slots[w.frames%ringSlots]
+	to, bytes := s.body[:], w.bytes
+	if len(body) > len(s.body) {
+		var offset int
+		offset, bytes = place(bytes, len(body), len(w.data))
+		to = w.data[offset:]
+	}
+	if !w.fits(bytes) && !w.askForRoom(bytes) {
+		return false
+	}
+	copy(to, body)
+	s.header = *h
+	w.frames++
+	w.bytes = bytes
+	s.stamp.Store(w.frames)
+	w.host.Wake(w.other)
+	return true
+}
+
+func (w *Writer) fits(bytes uint32) bool {
+	return uint32(w.frames)-w.toldFrames < ringSlots && int(bytes-w.toldBytes) <= len(w.data)
+}
+
+func (w *Writer) askForRoom(bytes uint32) bool {
+	for {
+		asked := w.starved.Load() != 0
+		consumed := w.consumed.Load()
+		w.toldFrames, w.toldBytes = uint32(consumed), uint32(consumed>>32)
+		if fits := w.fits(bytes); fits || asked {
+			return fits
+		}
+		w.starved.Store(1)
+	}
+}
+
+// A Reader is the receiving end of a ring.
+type Reader struct{ ring }
+
+// Ready reports whether a frame has arrived.
+func (r *Reader) Ready() bool { return r.slots[r.frames%ringSlots].stamp.Load() == r.frames+1 }
+
+// Read passes the frames that have arrived, at most a ring's worth, to sink.
+func (r *Reader) Read(sink frame.Sink) error {
+	for range ringSlots {
+		if !r.Ready() {
+			break
+		}
+		s := &r.slots[r.frames%ringSlots]
+		from := s.body[:]
+		if length := s.header.Length(); length > len(s.body) {
+			var offset int
+			offset, r.bytes = place(r.bytes, length, len(r.data))
+			from = r.data[offset:]
+		}
+		to, err := sink.Begin(&s.header)
+		if err != nil {
+			return err
+		}
+		copy(to, from)
+		pause := sink.End(&s.header)
+		r.frames++
+		r.makeRoom()
+		if pause {
+			break
+		}
+	}
+	return nil
+}
+
+// makeRoom tells the writer of each quarter that has been read. An empty ring thus always has room
+// for a body of a quarter and for the stretch, shorter than that, which it may have to skip.
+func (r *Reader) makeRoom() {
+	if uint32(r.frames)-r.toldFrames < ringSlots/4 && int(r.bytes-r.toldBytes) < len(r.data)/4 {
+		return
+	}
+	r.toldFrames, r.toldBytes = uint32(r.frames), r.bytes
+	r.consumed.Store(uint64(r.toldBytes)<<32 | uint64(r.toldFrames))
+	if r.starved.Load() != 0 {
+		r.starved.Store(0)
+		r.host.Wake(r.other)
+	}
+}

@@ -1,0 +1,231 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tutti-mpi/tutti/mpi/engine/frame"
+	"github.com/tutti-mpi/tutti/mpi/engine/layout"
+	"github.com/tutti-mpi/tutti/mpi/engine/pool"
+	"github.com/tutti-mpi/tutti/mpi/engine/shm"
+)
+
+// A communicator runs its collectives one at a time, in the order they were started. An immediate one
+// is the blocking one on a goroutine of its own, and waits its turn like any other.
+type turns struct {
+	started, served uint64
+	line            map[uint64]*Op // by the number that each waits for
+	turn            Turn
+
+	placement  *Placement
+	board      *shm.Board
+	boardKnown bool
+	singleCopy *bool // whether all members of the board reach each other, once that is known
+}
+
+// A Collective is the arguments of a collective call that the engine needs.
+type Collective struct {
+	Kind        frame.Collective
+	Root, Count int // or frame.None
+	Type        *layout.Type
+	Err         error // a fault in the arguments
+}
+
+// A Ticket is a place in a communicator's line of collectives.
+type Ticket struct {
+	c          *Comm
+	number     uint64
+	call       frame.Call
+	typ        *layout.Type
+	invalid    error
+	background *Op
+}
+
+// A Turn is one collective call under way, on one goroutine. Its ranks count all members, those of
+// both groups in an inter-communicator. After an error its methods do nothing, and those that wait
+// return false; End gives the error. They all take the lock as they need it.
+type Turn struct {
+	Ticket
+	ctx     context.Context
+	err     error
+	pending []Request
+	scratch []*pool.Buffer
+	began   time.Duration
+	boardWait
+}
+
+// take gives a call its number. Even an invalid call uses one up, so that the ranks whose arguments
+// were right learn of it rather than pair their call with this rank's next.
+func (c *Comm) take(args *Collective, ticket *Ticket) error {
+	c.e.calls++
+	call := frame.InvalidCall(args.Kind)
+	if args.Err == nil {
+		call = frame.NewCall(args.Kind, args.Root, args.Count, args.Type.Code)
+	}
+	if err := c.open(); err != nil {
+		c.noteSeen(err)
+		return c.Explain(call.String(), err)
+	}
+	c.started++
+	call.Number = int32(c.started & numberMask)
+	c.record(call)
+	ticket.c, ticket.number, ticket.call, ticket.typ, ticket.invalid = c, c.started, call, args.Type, args.Err
+	return nil
+}
+
+// Begin starts a blocking collective. Unless it fails, the caller must End the turn.
+func (c *Comm) Begin(ctx context.Context, args *Collective) (*Turn, error) {
+	if c == nil {
+		return nil, ErrNoComm
+	}
+	c.e.mu.Lock()
+	defer c.e.mu.Unlock()
+	var ticket Ticket
+	if err := c.take(args, &ticket); err != nil {
+		return nil, err
+	}
+	return ticket.enter(ctx), nil
+}
+
+// Enqueue starts an immediate collective. If ok, a goroutine must Enter with the ticket, and End the turn.
+func (c *Comm) Enqueue(args *Collective) (ticket Ticket, r Request, ok bool) {
+	if c == nil {
+		return ticket, Refused(ErrNoComm), false
+	}
+	c.e.mu.Lock()
+	defer c.e.mu.Unlock()
+	if err := c.take(args, &ticket); err != nil {
+		return ticket, Refused(err), false
+	}
+	ticket.background = c.collectiveOp(ticket.call, background)
+	return ticket, ticket.background.request(), true
+}
+
+// Enter waits for the ticket's turn.
+func (k *Ticket) Enter() *Turn {
+	k.c.e.mu.Lock()
+	defer k.c.e.mu.Unlock()
+	return k.enter(context.Background())
+}
+
+func (k *Ticket) enter(ctx context.Context) *Turn {
+	c := k.c
+	if c.served+1 != k.number {
+		c.awaitTurn(ctx, k.number, k.call)
+	}
+	t := &c.turn
+	t.Ticket, t.ctx, t.err = *k, ctx, k.invalid
+	if c.e.profile != nil {
+		t.began = now()
+	}
+	if t.err == nil && ctx.Err() != nil {
+		c.revokeFor(k.call.String(), contextError(ctx))
+	}
+	if t.err == nil {
+		t.err = c.broken()
+	}
+	return t
+}
+
+func (c *Comm) awaitTurn(ctx context.Context, number uint64, call frame.Call) {
+	op := c.collectiveOp(call, inLine)
+	if c.line == nil {
+		c.line = map[uint64]*Op{}
+	}
+	c.line[number] = op
+	_, _ = op.request().await(ctx) // a revocation soon ends those ahead
+}
+
+func (c *Comm) collectiveOp(call frame.Call, s state) *Op {
+	op := c.e.newOp(c, verbCollective)
+	op.state, op.header = s, c.pieceHeader(call)
+	return op
+}
+
+func (c *Comm) pieceHeader(call frame.Call) frame.Header {
+	return frame.Header{Source: int32(c.me), Context: c.id, Tag: call.Number, Layout: call.Layout, Call: call.Word}
+}
+
+// broken returns why the communicator can run no collective.
+func (c *Comm) broken() error {
+	if c.revoked == nil && len(c.failures) > 0 {
+		return c.deathOf(0)
+	}
+	return c.revoked
+}
+
+// Fail ends the collective with an error, here and on all other ranks.
+func (t *Turn) Fail(err error) {
+	t.c.e.mu.Lock()
+	defer t.c.e.mu.Unlock()
+	t.fail(err)
+}
+
+func (t *Turn) fail(err error) {
+	if err == nil || t.err != nil {
+		return
+	}
+	if errors.Is(err, ErrRankFinished) && !errors.Is(err, ErrRevoked) {
+		err = fmt.Errorf("%w: %w", ErrMismatch, err)
+	}
+	if t.err = err; t.c.broken() == nil {
+		t.c.revokeFor(t.call.String(), err)
+		t.err = fmt.Errorf("%w (%w)", err, ErrRevoked)
+	}
+}
+
+// OK reports whether the collective has met no error.
+func (t *Turn) OK() bool { return t.err == nil }
+
+// End waits for what the collective has started, and passes the turn on.
+func (t *Turn) End() (err error) {
+	c, e := t.c, t.c.e
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	t.settle()
+	if t.err != nil {
+		if t.invalid == nil {
+			t.leaveBoardBroken()
+		}
+		c.noteSeen(t.err)
+		err = c.Explain(t.call.String(), t.err)
+	}
+	for _, buffer := range t.scratch {
+		buffer.Release()
+	}
+	clear(t.scratch)
+	t.scratch, t.ctx = t.scratch[:0], nil
+	if e.profile != nil {
+		e.profile.span(t.call.Kind().String(), t.began, 0)
+	}
+	if c.served++; c.served != c.started {
+		if next := c.line[c.served+1]; next != nil {
+			delete(c.line, c.served+1)
+			next.finish(nil)
+		}
+	}
+	if t.background != nil {
+		t.background.finish(err)
+	} else if c.freed {
+		c.dissolveIfIdle()
+	}
+	return err
+}
+
+// Scratch lends memory until End.
+func (t *Turn) Scratch(length int) []byte {
+	buffer := pool.Get(length)
+	t.scratch = append(t.scratch, buffer)
+	return buffer.Bytes
+}
+
+// Rank returns this rank's place among the members.
+func (t *Turn) Rank() int { return t.c.me }
+
+// Size returns the number of members.
+func (t *Turn) Size() int { return len(t.c.members) }
+
+// ID returns a number that is the same on all members, and differs for every call.
+func (t *Turn) ID() uint64 { return Mix(t.c.id, t.number) }

@@ -1,0 +1,121 @@
+package engine
+
+import (
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// The watcher makes progress when no caller does. It is in one of two states.
+//
+// Armed, it blocks on the sockets and the bell, and is woken by anything that arrives. That costs the
+// sender a system call, so while the program keeps calling, the watcher only ticks.
+type watcher struct {
+	armed    bool
+	summoned bool
+	nudge    chan struct{}
+	ended    chan struct{}
+	polled   []unix.PollFd
+}
+
+const (
+	tick        = 4 * time.Millisecond
+	sleeperTick = time.Millisecond // while one goroutine sleeps and another is busy with calls
+	quietTicks  = 4                // after which the watcher arms although nothing is pending
+	fewCalls    = 8                // too few to count on another goroutine for a sleeper's progress
+)
+
+func (e *Engine) startWatcher() {
+	e.watcher.nudge, e.watcher.ended = make(chan struct{}, 1), make(chan struct{})
+	go e.watch()
+}
+
+// watch takes the lock.
+func (e *Engine) watch() {
+	w := &e.watcher
+	defer close(w.ended)
+	timer := time.NewTimer(tick)
+	defer timer.Stop()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for calls, quiet := e.calls, 0; ; {
+		moved := e.drain()
+		if e.stage == stopped {
+			return
+		}
+		recent := e.calls - calls
+		if calls, quiet = e.calls, quiet+1; recent > 0 || moved {
+			quiet = 0
+		}
+		asleep := len(e.sleepers.asleep) > 0
+		needed := asleep && (w.summoned || recent < fewCalls) || recent == 0 && e.ops.pending() > 0
+		w.summoned = false
+		switch {
+		case e.spinners == 0 && (needed || quiet >= quietTicks):
+			e.arm()
+		case asleep:
+			e.rest(timer, sleeperTick)
+		default:
+			e.rest(timer, tick)
+		}
+	}
+}
+
+// drain makes progress until there is none to make, or a caller has taken over.
+func (e *Engine) drain() (moved bool) {
+	for calls := e.calls; e.spinners == 0 && e.calls == calls && e.progress(nil); {
+		moved = true
+		e.mu.Unlock()
+		e.mu.Lock() //nolint:staticcheck // lets callers in
+	}
+	return moved
+}
+
+func (e *Engine) rest(timer *time.Timer, period time.Duration) {
+	e.mu.Unlock()
+	defer e.mu.Lock()
+	timer.Reset(period)
+	select {
+	case <-timer.C:
+	case <-e.watcher.nudge:
+		timer.Stop()
+	}
+}
+
+func (e *Engine) arm() {
+	w := &e.watcher
+	e.host.SetAsleep(true)
+	defer e.host.SetAsleep(false)
+	if calls := e.calls; e.progress(nil) || e.calls != calls {
+		return
+	}
+	e.listSockets()
+	w.polled = append(append(w.polled[:0], unix.PollFd{Fd: int32(e.host.Bell()), Events: unix.POLLIN}), e.sockets...)
+	w.armed = true
+	e.mu.Unlock()
+	_, _ = unix.Poll(w.polled, -1) // an interruption is one more look
+	if w.polled[0].Revents != 0 {
+		var strokes [64]byte
+		_, _ = unix.Read(e.host.Bell(), strokes[:])
+	}
+	e.mu.Lock()
+	w.armed = false
+}
+
+// summonWatcher has the watcher arm, for a goroutine that goes to sleep.
+func (e *Engine) summonWatcher() {
+	if w := &e.watcher; !w.armed {
+		w.summoned = true
+		select {
+		case w.nudge <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// alertWatcher has an armed watcher look again, because there is new work that no bell announces.
+func (e *Engine) alertWatcher() {
+	if e.watcher.armed {
+		e.host.Wake(e.peer(e.job.Rank).index)
+	}
+}

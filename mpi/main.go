@@ -1,0 +1,94 @@
+package mpi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+)
+
+// The exit statuses, as other Go programs and shells have them.
+const (
+	statusError  = 1
+	statusPanic  = 2
+	statusSignal = 128
+)
+
+// Main joins the job, runs body and leaves. An error or a panic ends the whole job.
+// Started without a launcher, the program is a job of one rank.
+//
+// SIGINT and SIGTERM end body's context. If body then fails because of that, the program exits with
+// 128 plus the signal's number.
+func Main(body func(ctx context.Context, world *Comm) error, opts ...Option) {
+	if runtime.GOMAXPROCS(0) < 2 { // with one thread, a rank that polls starves the other goroutines
+		runtime.GOMAXPROCS(2)
+	}
+	job, err := Init(context.Background(), opts...)
+	if err != nil {
+		complain(err.Error())
+		os.Exit(statusError)
+	}
+	ctx := untilSignal(job.World().Size() == 1)
+	status := job.run(ctx, body)
+	if err := job.Close(context.Background()); err != nil {
+		complain(err.Error())
+		status = max(status, statusError)
+	}
+	if status != 0 {
+		os.Exit(status)
+	}
+}
+
+// run returns the status with which the rank is to leave in good order, or does not return.
+func (j *Job) run(ctx context.Context, body func(context.Context, *Comm) error) int {
+	defer func() {
+		if value := recover(); value != nil {
+			fmt.Fprintf(os.Stderr, "panic: %v\n\n%s", value, debug.Stack())
+			j.fail(statusPanic, fmt.Sprint("panic: ", value))
+		}
+	}()
+	err := body(ctx, j.World())
+	if err == nil {
+		return 0
+	}
+	if status, ok := errors.AsType[ExitStatus](err); ok {
+		return int(status)
+	}
+	// A rank may hear of the signal from another rank a moment before it gets its own.
+	if errors.Is(err, context.Canceled) || errors.Is(err, ErrRankFinished) {
+		if received, ok := awaitSignal(ctx); ok {
+			return statusSignal + int(received)
+		}
+	}
+	j.fail(statusError, err.Error())
+	return statusError
+}
+
+func (j *Job) fail(status int, cause string) {
+	if printed := j.rank.Session().Fail(status, cause); !printed {
+		j.World().complain(cause)
+	}
+	os.Exit(status)
+}
+
+func complain(text string) { fmt.Fprintf(os.Stderr, "%s: %s\n", filepath.Base(os.Args[0]), text) }
+
+func (c *Comm) complain(text string) {
+	if world := c.engine().Engine().World(); world.Size() > 1 {
+		text = fmt.Sprintf("rank %d: %s", world.Rank(), text)
+	}
+	complain(text)
+}
+
+// Abort ends the whole job at once with an exit status. Under [RunLocal] it ends the job and the
+// calling goroutine, and the job's error is an [ExitStatus].
+func (c *Comm) Abort(status int) {
+	cause := fmt.Sprintf("called Abort(%d)", status)
+	if printed := c.engine().Engine().Session().Abort(status, cause); !printed {
+		c.complain(cause)
+	}
+	os.Exit(status)
+}

@@ -1,0 +1,56 @@
+package mpi
+
+import (
+	"context"
+
+	"github.com/tutti-mpi/tutti/mpi/engine"
+	"github.com/tutti-mpi/tutti/mpi/engine/layout"
+)
+
+// A Status describes a message that has been received or probed. A send's is zero.
+type Status struct {
+	Source, Tag int
+	Count       int // elements; for the Value calls, bytes
+}
+
+func statusOf(r engine.Result, err error) (Status, error) {
+	return Status{r.Source, r.Tag, r.Count}, err
+}
+
+// Recv receives the oldest message from a rank with a tag into buf, which may be longer than the
+// message. The rank may be AnySource, and the tag AnyTag.
+func Recv[T any](ctx context.Context, c *Comm, buf []T, from, tag int) (Status, error) {
+	m := message(engine.Recv, buf, from, tag)
+	return statusOf(c.engine().Do(ctx, &m))
+}
+
+// Irecv starts a Recv. The buffer must be left alone until the request is settled.
+func Irecv[T any](c *Comm, buf []T, from, tag int) Request {
+	return start(c, engine.Recv, buf, from, tag)
+}
+
+// RecvNew receives a message of any length into a new slice. Unlike a Probe and a Recv, it cannot lose
+// the message to another goroutine in between.
+func RecvNew[T any](ctx context.Context, c *Comm, from, tag int) ([]T, Status, error) {
+	result, err := c.engine().Do(ctx, &engine.Message{Verb: engine.Recv, Type: layout.Of[T](), Rank: from, Tag: tag, Allocates: true})
+	status, _ := statusOf(result, nil)
+	if err != nil {
+		return nil, status, err
+	}
+	return layout.Elements[T](result.Data), status, nil
+}
+
+// Probe waits for the message that a Recv into a []T would take, and describes it without receiving it.
+// If the message is of another type, the error is ErrType, and the Status still has its source and tag.
+func Probe[T any](ctx context.Context, c *Comm, from, tag int) (Status, error) {
+	m := message[T](engine.Probe, nil, from, tag)
+	return statusOf(c.engine().Do(ctx, &m))
+}
+
+// Iprobe is a Probe that does not wait.
+func Iprobe[T any](c *Comm, from, tag int) (found bool, status Status, err error) {
+	m := message[T](engine.Probe, nil, from, tag)
+	found, result, err := c.engine().Peek(&m)
+	status, _ = statusOf(result, nil)
+	return found, status, err
+}

@@ -1,0 +1,41 @@
+package mpi
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+)
+
+// A signalError is the cause with which a signal ends Main's context.
+type signalError syscall.Signal
+
+func (s signalError) Error() string { return "signal: " + syscall.Signal(s).String() }
+
+// untilSignal returns a context that ends on SIGINT or SIGTERM. A launcher kills ranks that linger;
+// for a rank that is alone, the second signal does.
+func untilSignal(alone bool) context.Context {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	go func() {
+		cancel(signalError((<-signals).(syscall.Signal)))
+		if alone {
+			signal.Stop(signals)
+		}
+	}()
+	return ctx
+}
+
+// signalSpread is how much later than another a rank may get the job's signal.
+const signalSpread = 200 * time.Millisecond
+
+func awaitSignal(ctx context.Context) (signalError, bool) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(signalSpread):
+	}
+	return errors.AsType[signalError](context.Cause(ctx))
+}

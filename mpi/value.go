@@ -1,0 +1,27 @@
+package mpi
+
+import (
+	"context"
+
+	"github.com/tutti-mpi/tutti/mpi/engine"
+	"github.com/tutti-mpi/tutti/mpi/engine/layout"
+)
+
+// SendValue sends a copy of any value: a string, a map, a struct with slices, a gonum matrix. One that
+// cannot travel whole, such as a struct with unexported fields, is an [ErrType] that names the field.
+func SendValue[T any](ctx context.Context, c *Comm, v T, to, tag int) error {
+	data, err := engine.Encode(v)
+	return c.send(ctx, &engine.Message{Verb: engine.Send, Buf: data, Type: layout.EncodedType, Rank: to, Tag: tag, Err: err})
+}
+
+// RecvValue receives what SendValue has sent. From ProcNull it returns the zero value.
+func RecvValue[T any](ctx context.Context, c *Comm, from, tag int) (v T, status Status, err error) {
+	result, err := c.engine().Do(ctx, &engine.Message{Verb: engine.Recv, Type: layout.EncodedType, Rank: from, Tag: tag, Allocates: true})
+	if err == nil && from != ProcNull {
+		if v, err = engine.Decode[T](result.Data); err != nil {
+			err = c.engine().Explain(engine.Recv.Describe(result.Source, result.Tag), err)
+		}
+	}
+	status, _ = statusOf(result, nil)
+	return v, status, err
+}
