@@ -12,7 +12,7 @@ const (
 	AnySource = engine.AnySource // receives from whichever rank sends
 	AnyTag    = engine.AnyTag    // receives a message with whatever tag
 	ProcNull  = engine.ProcNull  // a rank with which every send and receive succeeds at once, and moves nothing
-	Undefined = -3               // the colour of a rank that joins no new communicator, and the rank of an outsider
+	Undefined = engine.Undefined // the colour of a rank that joins no new communicator, and the rank of an outsider
 )
 
 // MaxTag is the largest tag. The smallest is zero.

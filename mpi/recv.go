@@ -41,7 +41,7 @@ func RecvNew[T any](ctx context.Context, c *Comm, from, tag int) ([]T, Status, e
 }
 
 // Probe waits for the message that a Recv into a []T would take, and describes it without receiving it.
-// If the message is of another type, the error is ErrType, and the Status still has its source and tag.
+// T only gives the Count its unit: for a message of another type, the Count is Undefined.
 func Probe[T any](ctx context.Context, c *Comm, from, tag int) (Status, error) {
 	m := message[T](engine.Probe, nil, from, tag)
 	return statusOf(c.engine().Do(ctx, &m))

@@ -14,6 +14,7 @@ const (
 	AnySource = match.Any
 	AnyTag    = match.Any
 	ProcNull  = -2
+	Undefined = -3
 	MaxTag    = math.MaxInt32
 )
 

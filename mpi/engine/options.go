@@ -10,10 +10,21 @@ type Options struct {
 	Goroutines   bool // the ranks are goroutines of one process
 
 	// The rest is for tests.
-	Tiny    bool  // shrinks every buffer, so that small inputs cross every boundary
-	HostOf  []int // spreads goroutine ranks over pretended hosts
-	TCPOnly bool  // links goroutine ranks through TCP
+	Tiny     bool // shrinks every buffer, so that small inputs cross every boundary
+	Crowding Crowding
+	HostOf   []int // spreads goroutine ranks over pretended hosts
+	TCPOnly  bool  // links goroutine ranks through TCP
 }
+
+// Crowding says whether to choose protocols and algorithms as for a host with more ranks than CPUs.
+type Crowding int
+
+// The choices. How a rank waits always follows the real host.
+const (
+	AsFound Crowding = iota
+	Crowded
+	Spacious
+)
 
 // DefaultBsendLimit is how many bytes of buffered sends a rank holds at once.
 const DefaultBsendLimit = 128 << 20
@@ -32,10 +43,12 @@ type limits struct {
 	shareAbove int // a shorter single copy is not worth splitting with the sender
 	boardData  int // for payloads, for each member of a board
 	bsend      int
+	crowded    bool
 }
 
 func newLimits(ranks, neighbours int, crowded bool, options Options) limits {
 	l := limits{
+		crowded:    options.Crowding == Crowded || options.Crowding == AsFound && crowded,
 		ringData:   256 << 10,
 		nearEager:  8 << 10,
 		farEager:   256 << 10,
@@ -49,7 +62,7 @@ func newLimits(ranks, neighbours int, crowded bool, options Options) limits {
 	if neighbours > 16 { // there can be a ring for every pair
 		l.ringData, l.boardData = 64<<10, 256<<10
 	}
-	if crowded || options.NoSingleCopy { // waiting for the receiver costs more than a second copy
+	if l.crowded || options.NoSingleCopy { // waiting for the receiver costs more than a second copy
 		l.nearEager = l.ringData / 4
 	}
 	if options.BsendLimit > 0 {
@@ -60,4 +73,14 @@ func newLimits(ranks, neighbours int, crowded bool, options Options) limits {
 		l.window, l.pullRound, l.shareAbove, l.boardData = 16<<10, 1024, 256, 1024
 	}
 	return l
+}
+
+// Tiny reports whether the job has shrunk its buffers.
+func (t *Turn) Tiny() bool { return t.c.e.options.Tiny }
+
+// Boundaries returns the lengths at which some rank's protocols change, for tests to straddle.
+func (e *Engine) Boundaries() []int {
+	const slotBody, noteBody = 24, 32
+	l := newLimits(e.job.Size, 1, false, e.options)
+	return []int{slotBody, noteBody, l.nearEager, l.ringData / 4, l.farEager, l.shareAbove, l.boardData / 4}
 }

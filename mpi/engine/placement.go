@@ -7,6 +7,7 @@ type Placement struct {
 	HostOf      []int   // by member, an index into Hosts
 	SeatOf      []int   // by member, its index within its host
 	Here        []int   // the members on this rank's host
+	Widest      int     // the most members on one host
 	Consecutive bool    // each host's members follow one another
 	// Crowded says that this host has more ranks than CPUs. Only the members here share that fact.
 	Crowded bool
@@ -23,7 +24,7 @@ func (t *Turn) Placement() *Placement {
 
 func (c *Comm) place() *Placement {
 	n := len(c.members)
-	p := &Placement{HostOf: make([]int, n), SeatOf: make([]int, n), Consecutive: true, Crowded: c.e.pace.crowded}
+	p := &Placement{HostOf: make([]int, n), SeatOf: make([]int, n), Consecutive: true, Crowded: c.e.limits.crowded}
 	indexOf := map[int]int{}
 	for member, rank := range c.members {
 		host, known := indexOf[c.e.job.HostOf[rank]]
@@ -34,6 +35,7 @@ func (c *Comm) place() *Placement {
 		}
 		p.HostOf[member], p.SeatOf[member] = host, len(p.Hosts[host])
 		p.Hosts[host] = append(p.Hosts[host], member)
+		p.Widest = max(p.Widest, len(p.Hosts[host]))
 		p.Consecutive = p.Consecutive && host == len(p.Hosts)-1
 	}
 	p.Here = p.Hosts[p.HostOf[c.me]]

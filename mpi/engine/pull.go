@@ -41,7 +41,7 @@ func (p *peer) pull() bool {
 
 // worthSharing guesses that a sender is idle unless this rank has offered it something too.
 func (p *peer) worthSharing(length int) bool {
-	return length > p.e.limits.shareAbove && p.offers == 0 && (!p.e.pace.crowded || p.e.options.Tiny)
+	return length > p.e.limits.shareAbove && p.offers == 0 && !p.e.limits.crowded
 }
 
 func (p *peer) copyIn(op *Op, from, to int) error {

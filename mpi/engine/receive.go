@@ -57,7 +57,7 @@ func (c *Comm) probe(op *Op) {
 // found ends a probe.
 func (op *Op) found(l *letter) {
 	op.header, op.offer.Length = l.header, l.offer.Length
-	op.finish(op.checkType(&l.header, l.offer.Length))
+	op.finish(nil)
 }
 
 // expect queues an operation for a message, unless none can come.
@@ -156,14 +156,12 @@ func (p *peer) match(op *Op, h *frame.Header, offer frame.OfferBody) (err error)
 func (op *Op) checkType(h *frame.Header, length int) error {
 	want := op.typ
 	switch {
-	case h.Layout == want.Code:
+	case want.Accepts(h.Layout, length):
 		return nil
 	case h.Layout == layout.Encoded:
 		return fmt.Errorf("%w: rank %d sent a value, which only RecvValue receives", ErrType, h.Source)
 	case want.Code == layout.Encoded:
 		return fmt.Errorf("%w: rank %d sent a slice of %v with Send, not a value with SendValue", ErrType, h.Source, h.Layout)
-	case length == 0 || want.Code.Accepts(h.Layout) && length%want.Size == 0:
-		return nil
 	}
 	return fmt.Errorf("%w: rank %d sent %d bytes of %v, and the buffer holds %v", ErrType, h.Source, length, h.Layout, want.Code)
 }

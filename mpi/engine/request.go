@@ -45,6 +45,9 @@ func (r Request) take() (result Result, err error) {
 	if op.verb == Recv || op.verb == Probe {
 		result = Result{Source: int(op.header.Source), Tag: int(op.header.Tag), Count: op.typ.Count(op.offer.Length)}
 	}
+	if op.verb == Probe && op.err == nil && !op.typ.Accepts(op.header.Layout, op.offer.Length) {
+		result.Count = Undefined
+	}
 	if op.allocates {
 		result.Data = op.buf
 	}

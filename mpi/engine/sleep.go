@@ -15,7 +15,7 @@ const longWait = 100 * time.Millisecond
 type sleeper struct {
 	alarm  chan struct{}
 	timer  *time.Timer
-	place  int            // among the sleepers, or -1 once it is woken
+	place  int            // among the sleepers, or -1 while it is awake
 	report bootstrap.Wait // filled in once the wait is long
 }
 
@@ -33,7 +33,7 @@ func (e *Engine) sleep(ctx context.Context, requests []Request) (done bool) {
 	}
 	s, ok := pop(&e.sleepers.spare)
 	if !ok {
-		s = &sleeper{alarm: make(chan struct{}, 1), timer: time.NewTimer(longWait)}
+		s = &sleeper{alarm: make(chan struct{}, 1), timer: time.NewTimer(longWait), place: -1}
 	}
 	s.timer.Reset(longWait)
 	s.attach(requests)

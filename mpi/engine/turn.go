@@ -158,6 +158,9 @@ func (c *Comm) broken() error {
 
 // Fail ends the collective with an error, here and on all other ranks.
 func (t *Turn) Fail(err error) {
+	if err == nil {
+		return
+	}
 	t.c.e.mu.Lock()
 	defer t.c.e.mu.Unlock()
 	t.fail(err)

@@ -72,7 +72,8 @@ const (
 	countShift  = rootShift + 17
 )
 
-// NewCall describes a call, which has no number yet.
+// NewCall describes a call, which has no number yet. Where all ranks give a list of counts, count is
+// a 32-bit checksum of it.
 func NewCall(kind Collective, root, count int, code layout.Code) Call {
 	return Call{Layout: code, Word: uint64(kind) | uint64(root+1)<<rootShift | uint64(count+1)<<countShift}
 }
@@ -88,7 +89,9 @@ func (c Call) String() string {
 	if c.Word&invalidFlag != 0 {
 		details = append(details, "invalid arguments")
 	}
-	if count := int(c.Word>>countShift) - 1; count != None {
+	if count := int(c.Word>>countShift) - 1; count != None && (c.Kind() == Allgatherv || c.Kind() == ReduceScatter) {
+		details = append(details, fmt.Sprintf("%v in counts whose checksum is %x", c.Layout, count))
+	} else if count != None {
 		details = append(details, fmt.Sprintf("%d × %v", count, c.Layout))
 	} else if c.Layout != 0 && c.Layout != layout.Encoded {
 		details = append(details, c.Layout.String())

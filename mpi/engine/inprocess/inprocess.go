@@ -64,7 +64,7 @@ type job struct {
 }
 
 func newJob(ranks int, options engine.Options, aborted func(rank, status int)) *job {
-	member := bootstrap.Membership{Size: ranks, HostOf: options.HostOf, Hosts: []string{"localhost"}, HostCPUs: runtime.GOMAXPROCS(0)}
+	member := bootstrap.Membership{Size: ranks, HostOf: options.HostOf, Hosts: []string{"localhost"}, HostCPUs: min(runtime.GOMAXPROCS(0), runtime.NumCPU())}
 	if member.HostOf == nil {
 		member.HostOf = make([]int, ranks)
 	}

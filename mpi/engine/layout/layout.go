@@ -22,12 +22,6 @@ const (
 	Encoded Code = basicMask
 )
 
-// Accepts reports whether elements of layout c can receive elements of layout sent. As in MPI,
-// runs of one basic type match whatever their length.
-func (c Code) Accepts(sent Code) bool {
-	return c == sent || c&basicMask != 0 && c&basicMask == sent&basicMask
-}
-
 func (c Code) String() string {
 	basic, rest := reflect.Kind(c&basicMask), uint32(c>>basicBits)
 	switch {
@@ -51,6 +45,15 @@ type Type struct {
 
 // EncodedType is the element type of the Value calls.
 var EncodedType = &Type{Size: 1, Code: Encoded}
+
+// Accepts reports whether a buffer of this type can receive so many bytes of layout sent. As in MPI,
+// an empty message has no type, and runs of one basic type match whatever their length.
+func (t *Type) Accepts(sent Code, bytes int) bool {
+	if t.Code == sent || t.Code == Encoded || sent == Encoded {
+		return t.Code == sent
+	}
+	return bytes == 0 || sent&basicMask != 0 && sent&basicMask == t.Code&basicMask && bytes%t.Size == 0
+}
 
 // Count returns how many whole elements fit in so many bytes.
 func (t *Type) Count(bytes int) int {

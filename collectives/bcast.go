@@ -1,0 +1,62 @@
+package collectives
+
+import (
+	"context"
+
+	"github.com/tutti-mpi/tutti/mpi"
+	"github.com/tutti-mpi/tutti/mpi/engine"
+	"github.com/tutti-mpi/tutti/mpi/engine/frame"
+)
+
+// Bcast copies the root's buf into every other rank's.
+func Bcast[T any](ctx context.Context, c *mpi.Comm, buf []T, root int) error {
+	return describe(new(call), frame.Bcast, c, nil, buf).bcast(root).do(ctx)
+}
+
+// Ibcast starts a Bcast.
+func Ibcast[T any](c *mpi.Comm, buf []T, root int) mpi.Request {
+	return describe(new(call), frame.Bcast, c, nil, buf).bcast(root).start()
+}
+
+func (k *call) bcast(root int) *call {
+	k.rooted(root)
+	k.Count = k.recv.length
+	return k
+}
+
+func bcast(t *engine.Turn, buf []byte, root int) {
+	here := withinHost(t)
+	across, speaks, seat := speakers(t, root)
+	if speaks {
+		across.bcast(buf, across.rootAt)
+	}
+	here.bcast(buf, seat)
+}
+
+// By messages, a tree takes log n times the whole buffer's time at the root. A chain takes it once, and
+// one segment's time for each member.
+func (g *team) bcast(buf []byte, root int) {
+	switch {
+	case g.size == 1:
+	case g.board != nil:
+		g.move(&movement{send: oneBlock(buf), recv: oneBlock(buf), source: root, sink: everyone, longest: len(buf)})
+	case g.size > 2 && g.splitsUp(len(buf)):
+		g.passDown(buf, chain(g.me, g.size, root), limits(g.t).Message)
+	default:
+		g.passDown(buf, halvingTree(g.me, g.size, root), limits(g.t).Segment)
+	}
+}
+
+// passDown forwards each segment as soon as it has arrived.
+func (g *team) passDown(buf []byte, place tree, segment int) {
+	for offset := 0; offset == 0 || offset < len(buf); offset += segment {
+		piece := clip(buf, offset, segment)
+		if place.parent != none && !g.recv(piece, place.parent) {
+			return
+		}
+		for _, child := range place.children[:place.count] {
+			g.send(piece, int(child))
+		}
+		g.t.Wait()
+	}
+}

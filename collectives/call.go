@@ -1,0 +1,132 @@
+package collectives
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/tutti-mpi/tutti/mpi"
+	"github.com/tutti-mpi/tutti/mpi/engine"
+	"github.com/tutti-mpi/tutti/mpi/engine/frame"
+	"github.com/tutti-mpi/tutti/mpi/engine/layout"
+)
+
+// A call is a collective's arguments, with the element type erased. Each collective has one method that
+// checks them, and one that runs it; its blocking and its immediate form share both.
+type call struct {
+	engine.Collective
+	comm       *engine.Comm
+	rank, size int
+	send, recv buffer
+	op         reducer
+}
+
+// A buffer is a slice, and for the v forms the blocks in it.
+type buffer struct {
+	data            []byte
+	length          int // in elements, like counts and offsets
+	counts, offsets []int
+}
+
+// describe fills in what all collectives have.
+func describe[T any](k *call, kind frame.Collective, c *mpi.Comm, send, recv []T) *call {
+	k.send.data, k.send.length = layout.Bytes(send), len(send)
+	k.recv.data, k.recv.length = layout.Bytes(recv), len(recv)
+	k.open(kind, c, layout.Of[T]())
+	return k
+}
+
+func (k *call) open(kind frame.Collective, c *mpi.Comm, typ *layout.Type) {
+	k.Kind, k.Root, k.Count, k.Type, k.comm = kind, frame.None, frame.None, typ, (*engine.Comm)(c)
+	switch {
+	case c == nil:
+		k.Err = engine.ErrNoComm
+		return
+	case typ.Err != nil:
+		k.refuse("%w: %w", mpi.ErrType, typ.Err)
+	case c.IsInter() && kind != frame.Barrier:
+		k.Err = engine.ErrInter
+	}
+	k.rank, k.size = c.Rank(), c.Size()
+}
+
+func (k *call) do(ctx context.Context) error {
+	t, err := k.comm.Begin(ctx, &k.Collective)
+	if err != nil {
+		return err
+	}
+	return complete(t, k.run)
+}
+
+var errAbandoned = errors.New("its goroutine panicked or exited")
+
+// complete runs an algorithm and ends its turn, even if a caller's Op panics: other ranks may be
+// copying from this one's buffers.
+func complete(t *engine.Turn, algorithm func(*engine.Turn)) (err error) {
+	returned := false
+	defer func() {
+		if !returned {
+			t.Fail(errAbandoned)
+		}
+		err = t.End()
+	}()
+	if t.OK() {
+		algorithm(t)
+	}
+	returned = true
+	return nil
+}
+
+func (k *call) run(t *engine.Turn) {
+	switch k.Kind {
+	case frame.Barrier, frame.Allreduce:
+		allreduce(t, k.send.data, k.recv.data, k.op)
+	case frame.Bcast:
+		bcast(t, k.recv.data, k.Root)
+	case frame.Scatter:
+		scatter(t, k.send.data, k.recv.data, k.Root)
+	case frame.Gather:
+		gather(t, k.send.data, k.recv.data, k.Root)
+	case frame.Scatterv, frame.Gatherv, frame.Alltoallv:
+		k.moveUneven(t)
+	case frame.Allgather, frame.Allgatherv:
+		allgather(t, k.send.data, k.blocksOf(t, &k.recv))
+	case frame.Alltoall:
+		alltoall(t, k.send.data, k.recv.data)
+	case frame.Reduce:
+		reduce(t, k.send.data, k.recv.data, k.op, k.Root)
+	case frame.ReduceScatter:
+		reduceScatter(t, k.blocksOf(t, &k.send), k.recv.data, k.op)
+	default:
+		scan(t, k.send.data, k.recv.data, k.op, k.Kind == frame.Exscan)
+	}
+}
+
+// A job is an immediate collective on its goroutine.
+type job struct {
+	call   call
+	ticket engine.Ticket
+	work   func() // bound once, since each binding allocates
+}
+
+var spareJobs sync.Pool
+
+func (k *call) start() mpi.Request {
+	ticket, request, ok := k.comm.Enqueue(&k.Collective)
+	if ok {
+		j, reused := spareJobs.Get().(*job)
+		if !reused {
+			j = new(job)
+			j.work = j.run
+		}
+		j.call, j.ticket = *k, ticket
+		go j.work()
+	}
+	return mpi.Request(request)
+}
+
+func (j *job) run() {
+	_ = complete(j.ticket.Enter(), j.call.run) // the request has the error
+	*j = job{work: j.work}
+	spareJobs.Put(j)
+}

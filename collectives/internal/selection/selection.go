@@ -1,0 +1,39 @@
+// Package selection holds the sizes at which one collective algorithm gives way to another.
+package selection
+
+// Thresholds are in bytes, unless they say otherwise. Every choice rests on them and on facts that all
+// members of a team share, and never on a timing.
+type Thresholds struct {
+	// On a board.
+	SingleCopy        int // a block from which one copy between buffers beats two through the board
+	SingleCopyCrowded int // likewise, where each extra step costs a trip through the scheduler
+	FoldAll           int // up to this much in all, a member folds every part itself rather than a stretch
+	FlatMembers       int // a count: with more members, they do not all read each other's notes
+	FoldChunk         int // of a stretch, so that what is pulled stays in the cache
+
+	// By messages.
+	Segment int // of a pipeline
+	// A message costs about as much as moving this many bytes. An algorithm that sends more messages to
+	// move fewer bytes wins once each of them is this long.
+	Message int
+	Bundle  int // the most that a speaker gathers, to send small blocks as one message
+}
+
+var (
+	normal = Thresholds{
+		SingleCopy: 16 << 10, SingleCopyCrowded: 64 << 10, FoldAll: 32 << 10, FlatMembers: 32, FoldChunk: 128 << 10,
+		Segment: 256 << 10, Message: 32 << 10, Bundle: 512 << 10,
+	}
+	tiny = Thresholds{
+		SingleCopy: 384, SingleCopyCrowded: 512, FoldAll: 256, FlatMembers: 8, FoldChunk: 128,
+		Segment: 256, Message: 128, Bundle: 4096,
+	}
+)
+
+// For returns the thresholds of a job, which tests shrink so that small inputs reach every algorithm.
+func For(shrunk bool) *Thresholds {
+	if shrunk {
+		return &tiny
+	}
+	return &normal
+}

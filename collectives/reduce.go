@@ -1,0 +1,125 @@
+package collectives
+
+import (
+	"context"
+
+	"github.com/tutti-mpi/tutti/mpi"
+	"github.com/tutti-mpi/tutti/mpi/engine"
+	"github.com/tutti-mpi/tutti/mpi/engine/frame"
+)
+
+// Reduce combines every rank's send, element by element and in rank order, into the root's recv.
+func Reduce[T any](ctx context.Context, c *mpi.Comm, send, recv []T, op Op[T], root int) error {
+	return describe(new(call), frame.Reduce, c, send, recv).reduce(erase(op), root).do(ctx)
+}
+
+// Ireduce starts a Reduce.
+func Ireduce[T any](c *mpi.Comm, send, recv []T, op Op[T], root int) mpi.Request {
+	return describe(new(call), frame.Reduce, c, send, recv).reduce(erase(op), root).start()
+}
+
+// Allreduce is a Reduce whose result every rank gets.
+func Allreduce[T any](ctx context.Context, c *mpi.Comm, send, recv []T, op Op[T]) error {
+	return describe(new(call), frame.Allreduce, c, send, recv).reduceEverywhere(erase(op)).do(ctx)
+}
+
+// Iallreduce starts an Allreduce.
+func Iallreduce[T any](c *mpi.Comm, send, recv []T, op Op[T]) mpi.Request {
+	return describe(new(call), frame.Allreduce, c, send, recv).reduceEverywhere(erase(op)).start()
+}
+
+func (k *call) reduce(op erasedOp, root int) *call {
+	k.combine(op)
+	if k.rooted(root) {
+		k.alike()
+	} else {
+		k.recv = buffer{}
+	}
+	return k
+}
+
+func (k *call) reduceEverywhere(op erasedOp) *call {
+	k.combine(op)
+	k.alike()
+	return k
+}
+
+func (k *call) combine(op erasedOp) {
+	if k.Count, k.op = k.send.length, (reducer{op, max(k.Type.Size, 1)}); op == nil {
+		k.refuse("the Op is nil")
+	}
+}
+
+// A reduction is the buffers of one member. Only a sink has a recv.
+type reduction struct {
+	send, recv []byte
+	op         reducer
+	sink       int // or everyone
+}
+
+func reduce(t *engine.Turn, send, recv []byte, op reducer, root int) {
+	if !t.Placement().Consecutive { // hosts cannot combine their own ranks first and keep the order
+		all := allRanks(t)
+		all.reduce(&reduction{send, recv, op, root})
+		return
+	}
+	here := withinHost(t)
+	across, speaks, seat := speakers(t, root)
+	if speaks && t.Rank() != root && here.size > 1 {
+		recv = t.Scratch(len(send))
+	}
+	if here.size > 1 || !speaks {
+		here.reduce(&reduction{send, recv, op, seat})
+		send = recv
+	}
+	if speaks {
+		across.reduce(&reduction{send, recv, op, across.rootAt})
+	}
+}
+
+func allreduce(t *engine.Turn, send, recv []byte, op reducer) {
+	p := t.Placement()
+	if !p.Consecutive && len(send) > 0 {
+		reduce(t, send, recv, op, 0)
+		bcast(t, recv, 0)
+		return
+	}
+	here := withinHost(t)
+	if len(p.Hosts) == 1 {
+		here.reduce(&reduction{send, recv, op, everyone})
+		return
+	}
+	if here.size > 1 {
+		here.reduce(&reduction{send, recv, op, 0})
+		send = recv
+	}
+	if across, speaks, _ := speakers(t, 0); speaks {
+		across.reduce(&reduction{send, recv, op, everyone})
+	}
+	here.bcast(recv, 0)
+}
+
+func (g *team) reduce(r *reduction) {
+	bytes := len(r.send)
+	onBoard := g.board != nil && r.op.size <= g.board.MaxPayload()
+	switch {
+	case !g.t.OK():
+	case g.size == 1:
+		place(r.recv, r.send)
+	case onBoard && bytes >= g.size*r.op.size && g.copiesOnce(bytes/min(g.size, 4)):
+		g.reduceByCopy(r)
+	case onBoard && g.size > 2 && g.size <= limits(g.t).FlatMembers && bytes*g.size > limits(g.t).FoldAll:
+		g.reduceByStretches(r)
+	case onBoard && (r.sink != everyone || g.size <= limits(g.t).FlatMembers):
+		g.reduceOnBoard(r)
+	case !onBoard && g.splitsUp(bytes) && (r.sink == everyone || g.size > 4):
+		g.reduceByShares(r)
+	case r.sink != everyone:
+		g.reduceUpTree(r)
+	case g.size == 2:
+		g.reduceByExchange(r)
+	default:
+		g.reduce(&reduction{r.send, r.recv, r.op, 0})
+		g.bcast(r.recv, 0)
+	}
+}

@@ -1,0 +1,76 @@
+package collectives
+
+import "slices"
+
+// The reductions by messages.
+
+// reduceUpTree passes segments up a halving tree. It takes n-1 messages a segment, and log n rounds.
+func (g *team) reduceUpTree(r *reduction) {
+	place := halvingTree(g.me, g.size, r.sink)
+	segment := min(len(r.send), r.op.whole(limits(g.t).Segment))
+	var theirs, total []byte
+	if place.count > 0 {
+		theirs, total = g.t.Scratch(segment), g.t.Scratch(segment)
+	}
+	for offset := 0; offset == 0 || offset < len(r.send); offset += max(segment, 1) {
+		sum := clip(r.send, offset, segment)
+		if place.parent == none {
+			total = r.recv[offset:]
+		}
+		for _, child := range slices.Backward(place.children[:place.count]) {
+			if !g.recv(theirs[:len(sum)], int(child)) {
+				return
+			}
+			r.op.applyInOrder(total[:len(sum)], sum, theirs, g.me < int(child))
+			sum = total[:len(sum)]
+		}
+		if place.parent != none {
+			g.send(sum, place.parent)
+			g.t.Wait()
+		}
+	}
+}
+
+func (r reducer) applyInOrder(dst, own, theirs []byte, ownFirst bool) {
+	if ownFirst {
+		r.apply(dst, own, theirs)
+	} else {
+		r.apply(dst, theirs, own)
+	}
+}
+
+// reduceByExchange has two members swap their buffers, and both fold. It takes one round.
+func (g *team) reduceByExchange(r *reduction) {
+	theirs := g.t.Scratch(len(r.send))
+	g.send(r.send, 1-g.me)
+	if g.recv(theirs, 1-g.me) && g.t.Wait() {
+		r.op.applyInOrder(r.recv, r.send, theirs, g.me == 0)
+	}
+}
+
+// reduceByShares is Rabenseifner's scheme: each member folds one stretch, and the sinks gather them. It takes
+// n² messages, but no member sends or receives more than twice the buffer.
+func (g *team) reduceByShares(r *reduction) {
+	stretches, _ := packedBlocks(g.t, g.size, func(member int) int {
+		s := stretch(len(r.send), r.op.size, member, g.size)
+		return s.end - s.begin
+	})
+	parts, results := stretches, stretches
+	parts.data, results.data = r.send, r.recv
+	var sum []byte
+	if is(g.me, r.sink) {
+		sum = results.at(g.me)
+	} else {
+		sum = g.t.Scratch(len(parts.at(g.me)))
+	}
+	g.foldShares(&parts, sum, r.op)
+	g.moveByMessages(&movement{send: oneBlock(sum), recv: results, source: everyone, sink: r.sink})
+}
+
+// foldShares sends each member its block of parts, and folds this member's blocks into sum.
+func (g *team) foldShares(parts *blocks, sum []byte, op reducer) {
+	all := evenBlocks(g.t.Scratch(g.size*len(sum)), len(sum))
+	if g.moveByMessages(&movement{send: *parts, recv: all, source: everyone, sink: everyone}); g.t.OK() {
+		g.fold(sum, all.at(g.me), nil, op, func(member int) ([]byte, bool) { return all.at(member), true })
+	}
+}
