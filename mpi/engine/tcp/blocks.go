@@ -33,12 +33,12 @@ const (
 )
 
 func (b *blocks) write(data *parts) (taken int, err error) {
-	for whole := data.size(); taken < whole; {
+	for data.size() > 0 {
 		if b.toWrite == 0 {
 			if done, err := b.flush(); !done {
 				return taken, err
 			}
-			taken += b.begin(data, whole)
+			taken += b.begin(data)
 		}
 		head := data[1][:min(len(data[1]), b.toWrite)]
 		body := data[2][:min(len(data[2]), b.toWrite-len(head))]
@@ -54,8 +54,8 @@ func (b *blocks) write(data *parts) (taken int, err error) {
 }
 
 // begin starts a block, and returns how much of data it has taken by compressing it.
-func (b *blocks) begin(data *parts, whole int) int {
-	raw, content := b.planner.plan(data, whole)
+func (b *blocks) begin(data *parts) int {
+	raw, content := b.planner.plan(data)
 	if content != nil {
 		block := b.planner.compress(b.packed.get(largeScratch)[:blockHeaderSize], content)
 		if block != nil {

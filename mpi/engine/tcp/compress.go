@@ -28,16 +28,14 @@ type planner struct {
 
 // A gauge measures a link. Rates are in bytes a second, and zero while unknown.
 type gauge interface {
-	// measure looks at the link during a write of size bytes. It returns the latest rate, and
-	// one that the link has steadily kept under.
-	measure(size int) (latest, bound float64)
+	// measure returns the latest rate, and one that the link has steadily kept under.
+	measure() (latest, bound float64)
 }
 
 // plan returns the length of the next block if it is raw, and the content to try compressing, if any.
-// Data is what remains of a write of whole bytes.
-func (p *planner) plan(data *parts, whole int) (raw int, content []byte) {
+func (p *planner) plan(data *parts) (raw int, content []byte) {
 	var latest float64
-	latest, p.rate = p.gauge.measure(whole)
+	latest, p.rate = p.gauge.measure()
 	if p.rate == 0 || p.rate >= fastRate {
 		if p.raw = min(2*p.raw, longRaw); latest < fastRate || p.raw == 0 {
 			p.raw = shortRaw

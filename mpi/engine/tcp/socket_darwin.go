@@ -58,5 +58,5 @@ func (*watchdog) stop()         {}
 // macOS reports no delivery rate, so a rank there reads compressed blocks but never makes them.
 type blindGauge struct{}
 
-func newGauge(int) gauge                               { return blindGauge{} }
-func (blindGauge) measure(int) (latest, bound float64) { return fastRate, 0 }
+func newGauge(int) gauge                            { return blindGauge{} }
+func (blindGauge) measure() (latest, bound float64) { return fastRate, 0 }

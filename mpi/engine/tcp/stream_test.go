@@ -15,7 +15,7 @@ import (
 // A fixedGauge stands in for a link of a chosen rate.
 type fixedGauge float64
 
-func (g *fixedGauge) measure(int) (latest, bound float64) { return float64(*g), float64(*g) }
+func (g *fixedGauge) measure() (latest, bound float64) { return float64(*g), float64(*g) }
 
 const crawl = 1e3 // bytes a second: compression pays however busy the machine is
 
