@@ -60,7 +60,7 @@ func (e *Endpoint) lookUp(rank int) (card, error) {
 }
 
 // race tries all of a card's addresses, each with a head start on the next, until p is settled or
-// all have failed. The error means something only in the second case.
+// all have failed.
 func (e *Endpoint) race(rank int, p *peer, c card) error {
 	e.mu.Lock()
 	orderAddresses(c.addresses, e.networks, e.worked[c.host])
@@ -76,8 +76,8 @@ func (e *Endpoint) race(rank int, p *peer, c card) error {
 		pause(stumbled, headStart)
 	}
 	attempts.Wait()
-	if p.settled.Err() != nil {
-		return nil
+	if cause := context.Cause(p.settled); cause != nil {
+		return cause
 	}
 	return e.explain(c.addresses, failures)
 }
