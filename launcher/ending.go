@@ -28,7 +28,6 @@ func (j *job) end(failure *Failure) {
 	}
 	j.ending, j.failure = true, failure
 	if !j.started {
-		j.stopSetup()
 		j.finished = true
 		return
 	}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/binary"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,13 +14,13 @@ import (
 	"github.com/tutti-mpi/tutti/launcher/internal/control"
 	"github.com/tutti-mpi/tutti/launcher/internal/mailbox"
 	"github.com/tutti-mpi/tutti/launcher/internal/program"
-	"github.com/tutti-mpi/tutti/mpi/bootstrap"
 )
 
 // A host is what the coordinator knows of one, and its way to the agent there.
 type host struct {
 	*site
 	orders *mailbox.Box[control.Order]
+	hangUp context.CancelFunc // stops getting it ready, or closes the connection to it
 
 	paths       []string // of the job's programs on that host, once it is ready
 	done        bool     // nothing more will be heard from it
@@ -35,17 +35,41 @@ func (h *host) failure(status int, cause string) *Failure {
 
 // reachHosts gets all hosts ready at once. No rank starts until every host is, so a host that
 // cannot be reached leaves no half-started job behind.
-func (j *job) reachHosts(setup context.Context) {
+func (j *job) reachHosts(ctx context.Context) {
+	courier := newCourier(j.config, j.programs)
 	for _, h := range j.hosts {
-		j.helpers.Go(func() { j.serveLocal(setup, h) })
+		ctx, hangUp := context.WithCancel(ctx)
+		h.hangUp = hangUp
+		if h.local {
+			j.helpers.Go(func() { j.serveLocal(ctx, h) })
+		} else {
+			j.helpers.Go(func() { j.serveRemote(ctx, h, courier) })
+		}
 	}
 }
 
-func (j *job) serveLocal(setup context.Context, h *host) {
+func (j *job) serveRemote(ctx context.Context, h *host, courier *courier) {
+	conn, paths, err := courier.reach(ctx, h.site)
+	if err != nil {
+		failure := h.failure(1, err.Error())
+		if _, isBuild := errors.AsType[*buildError](err); isBuild {
+			failure.Host = ""
+		}
+		j.tasks.Put(func() { j.end(failure) })
+		return
+	}
+	defer conn.Close()
+	j.tasks.Put(func() { j.hostReady(h, paths) })
+	if err := conn.Serve(h.orders, j.reporter(h)); err != nil {
+		j.tasks.Put(func() { j.hostEnded(h, err.Error()) })
+	}
+}
+
+func (j *job) serveLocal(ctx context.Context, h *host) {
 	paths := make([]string, len(j.programs))
 	for _, command := range h.commands() {
 		var err error
-		if paths[command], err = j.programs[command].For(setup, program.Local); err != nil {
+		if paths[command], err = j.programs[command].For(ctx, program.Local); err != nil {
 			j.tasks.Put(func() { j.end(jobFailure(1, err.Error())) })
 			return
 		}
@@ -75,15 +99,14 @@ func (j *job) hostReady(h *host, paths []string) {
 
 func (j *job) start() {
 	j.started = true
-	members := bootstrap.Membership{Size: len(j.ranks), HostOf: j.layout.hostOf, Hosts: j.layout.hostNames(), Settings: j.config.Settings}
-	var id [8]byte
-	rand.Read(id[:])
-	rand.Read(members.Secret[:])
+	plan := control.Start{
+		ID: rand.Text(), HostOf: j.layout.hostOf, Hosts: j.layout.hostNames(), Settings: j.config.Settings,
+		BindCores: j.config.BindCores, HasInput: j.config.Stdin != nil, Heartbeat: j.heartbeat,
+	}
+	rand.Read(plan.Secret[:])
 	for _, h := range j.hosts {
-		h.orders.Put(control.Start{
-			ID: binary.LittleEndian.Uint64(id[:]), Job: members, Commands: j.commandsFor(h), Ranks: h.ranks,
-			BindCores: j.config.BindCores, HasInput: j.config.Stdin != nil, Heartbeat: j.heartbeat,
-		})
+		plan.Commands, plan.Ranks = j.commandsFor(h), h.ranks
+		h.orders.Put(plan)
 	}
 	if j.config.Stdin != nil {
 		go j.forwardInput()

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tutti-mpi/tutti/launcher/internal/agent"
 	"github.com/tutti-mpi/tutti/launcher/internal/control"
 	"github.com/tutti-mpi/tutti/launcher/internal/mailbox"
 	"github.com/tutti-mpi/tutti/launcher/internal/output"
@@ -53,8 +54,7 @@ type job struct {
 	printer   *output.Printer
 	heartbeat control.Heartbeat
 	helpers   sync.WaitGroup // the goroutines that reach hosts
-	stopSetup context.CancelFunc
-	over      chan struct{} // closed when no more tasks will run
+	over      chan struct{}  // closed when no more tasks will run
 
 	readyHosts int
 	started    bool
@@ -98,6 +98,11 @@ func newJob(config Config) (*job, error) {
 		j.ranks[number].host = j.hosts[index]
 	}
 	travels := slices.ContainsFunc(layout.sites, func(s *site) bool { return !s.local })
+	if travels {
+		if err := agent.CheckDescriptorLimit(len(j.hosts), "hosts", descriptorsPerHost); err != nil {
+			return nil, err
+		}
+	}
 	for _, p := range config.Programs {
 		found, err := program.Find(p.Args[0], p.Dir, travels)
 		if err != nil {
@@ -115,9 +120,7 @@ func (j *job) run(ctx context.Context) *Failure {
 		func(err error) { j.tasks.Put(func() { j.outputFailed(err) }) })
 	go j.listen(ctx)
 
-	var setup context.Context
-	setup, j.stopSetup = context.WithCancel(ctx)
-	j.reachHosts(setup)
+	j.reachHosts(context.WithoutCancel(ctx)) // a cancelled job still ends in good order
 	for task := range j.tasks.All() {
 		if task(); j.finished {
 			break
@@ -125,13 +128,13 @@ func (j *job) run(ctx context.Context) *Failure {
 	}
 
 	j.tasks.Close()
-	j.stopSetup()
 	close(j.over)
 	for timer := range j.timers {
 		timer.Stop()
 	}
 	for _, h := range j.hosts {
 		h.orders.Close()
+		h.hangUp()
 	}
 	j.printer.Abandon()
 	j.helpers.Wait()

@@ -202,6 +202,7 @@ func (j *job) hostEnded(h *host, why string) {
 	}
 	h.done = true
 	h.orders.Close()
+	h.hangUp()
 	j.endedHosts++
 	var lost []int
 	for _, number := range h.rankNumbers() {
@@ -220,7 +221,7 @@ func (j *job) hostEnded(h *host, why string) {
 
 func (j *job) hostLost(h *host, ranks []int, why string) {
 	loss := h.failure(1, fmt.Sprintf("lost with %s: %s", report.Ranks(ranks), why))
-	if !j.config.Settings.KeepGoing {
+	if !j.config.Settings.KeepGoing || !j.started {
 		j.inquire(loss, killedWeight)
 		return
 	}

@@ -23,6 +23,13 @@ import (
 const usageStatus = 2
 
 func main() {
+	if len(os.Args) == 2 && os.Args[1] == launcher.AgentFlag {
+		if err := launcher.ServeAgent(); err != nil {
+			complain(err)
+			os.Exit(1)
+		}
+		return
+	}
 	os.Exit(run(os.Args[1:]))
 }
 

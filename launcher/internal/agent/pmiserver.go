@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 
 	"github.com/tutti-mpi/tutti/launcher/internal/control"
 	"github.com/tutti-mpi/tutti/mpi/bootstrap/pmi"
@@ -12,7 +11,6 @@ import (
 
 // What a plain PMI-1 client is told. The limits are Hydra's, which such clients are tested with.
 const (
-	spaceName   = "tutti"
 	maxName     = 256
 	maxKey      = 64
 	maxPlainPut = 1024
@@ -58,11 +56,11 @@ func (a *agent) answerPlain(r *rank, m pmi.Message) (known bool) {
 	case pmi.GetMaxes:
 		r.replies.Put(succeeded(pmi.GetMaxesReply).WithInt("kvsname_max", maxName).WithInt("keylen_max", maxKey).WithInt("vallen_max", maxPlainPut))
 	case pmi.GetSpace:
-		r.replies.Put(succeeded(pmi.GetSpaceReply).With("kvsname", spaceName+"_"+a.jobName()))
+		r.replies.Put(succeeded(pmi.GetSpaceReply).With("kvsname", "tutti_"+a.plan.ID)) // MPICH names files after it
 	case "get_appnum":
 		r.replies.Put(succeeded("appnum").WithInt("appnum", r.command))
 	case "get_universe_size":
-		r.replies.Put(succeeded("universe_size").WithInt("size", a.plan.Job.Size))
+		r.replies.Put(succeeded("universe_size").WithInt("size", len(a.plan.HostOf)))
 	case pmi.Put:
 		a.report(control.Published{Key: m.Text("key"), Value: m.Text("value")})
 		r.replies.Put(succeeded(pmi.PutReply))
@@ -124,9 +122,6 @@ func (a *agent) admit(r *rank, join pmi.Message) {
 		}
 	}
 }
-
-// jobName is the same on all hosts and differs between jobs, because MPICH names files after it.
-func (a *agent) jobName() string { return strconv.FormatUint(a.plan.ID, 16) }
 
 func (a *agent) get(r *rank, key string) {
 	if key == pmi.MappingKey {

@@ -1,9 +1,7 @@
 package agent
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"runtime"
 	"slices"
@@ -12,14 +10,13 @@ import (
 	"syscall"
 
 	"github.com/tutti-mpi/tutti/launcher/internal/control"
+	"github.com/tutti-mpi/tutti/mpi/bootstrap"
 	"github.com/tutti-mpi/tutti/mpi/bootstrap/machine"
 	"github.com/tutti-mpi/tutti/mpi/bootstrap/pmi"
 )
 
-const (
-	descriptorsPerRank = 3 // PMI, standard output and standard error
-	spareDescriptors   = 24
-)
+// descriptorsPerRank are for PMI, standard output and standard error.
+const descriptorsPerRank = 3
 
 // Where a rank finds what it inherits, after the three standard streams.
 const (
@@ -45,29 +42,6 @@ func (a *agent) startRanks() {
 	<-started
 }
 
-// StartStatus is the exit status for a program that could not be started, as a shell chooses it.
-func StartStatus(err error) int {
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return 127
-	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.ENOEXEC):
-		return 126
-	}
-	return 1
-}
-
-func explainLimits(err error) string {
-	switch {
-	case errors.Is(err, syscall.EMFILE):
-		return err.Error() + ": raise ulimit -n"
-	case errors.Is(err, syscall.EAGAIN):
-		return err.Error() + ": raise the limit on processes (ulimit -u, or the cgroup's pids.max)"
-	case errors.Is(err, syscall.ENOEXEC):
-		return err.Error() + ": it is built for another system, or is a script without a #! line"
-	}
-	return err.Error()
-}
-
 // A spawner holds what the ranks of a host are started with.
 type spawner struct {
 	*agent
@@ -77,7 +51,7 @@ type spawner struct {
 }
 
 func (s *spawner) spawnAll() (err error) {
-	if err := checkDescriptorLimit(len(s.plan.Ranks), s.plan.BindCores); err != nil {
+	if err := CheckDescriptorLimit(len(s.plan.Ranks), "ranks", descriptorsPerRank); err != nil {
 		return err
 	}
 	s.watchdog = startWatchdog()
@@ -91,13 +65,13 @@ func (s *spawner) spawnAll() (err error) {
 		return err
 	}
 	defer s.null.Close()
-	if len(s.plan.Ranks) > 1 && !s.plan.Job.Settings.TCPOnly {
+	if len(s.plan.Ranks) > 1 && !s.plan.Settings.TCPOnly {
 		if s.memory, err = machine.NewMemory(); err != nil {
 			return fmt.Errorf("cannot make shared memory (--transport tcp needs none): %w", err)
 		}
 		defer s.memory.Close()
 	}
-	job := s.plan.Job
+	job := bootstrap.Membership{HostOf: s.plan.HostOf, Hosts: s.plan.Hosts, Secret: s.plan.Secret, Settings: s.plan.Settings}
 	job.HostCPUs = machine.Usable(machine.AllowedCPUs())
 	if s.plan.BindCores {
 		if s.cores, err = claimCores(len(s.plan.Ranks)); err != nil {
@@ -112,20 +86,6 @@ func (s *spawner) spawnAll() (err error) {
 		if err := s.spawn(local, assignment); err != nil {
 			return fmt.Errorf("cannot start %s as rank %d: %w", s.commands[assignment.Command].Args[0], assignment.Rank, err)
 		}
-	}
-	return nil
-}
-
-// checkDescriptorLimit sees the hard limit, to which Go has raised the soft one.
-func checkDescriptorLimit(ranks int, bound bool) error {
-	needed := ranks*descriptorsPerRank + spareDescriptors
-	if bound {
-		needed += min(ranks, runtime.NumCPU())
-	}
-	var limit syscall.Rlimit
-	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) == nil && limit.Cur < uint64(needed) {
-		return fmt.Errorf("%d ranks need %d open files, but the limit is %d: raise it with ulimit -n %d, or start fewer ranks there",
-			ranks, needed, limit.Cur, needed)
 	}
 	return nil
 }
@@ -145,7 +105,7 @@ func (s *spawner) complete(command control.Command) (control.Command, error) {
 	}
 	command.Env = append(lastOfEach(env), s.watchdog.marker,
 		pmi.EnvDescriptor+"="+pmiDescriptor,
-		pmi.EnvSize+"="+strconv.Itoa(s.plan.Job.Size),
+		pmi.EnvSize+"="+strconv.Itoa(len(s.plan.HostOf)),
 		pmi.EnvExtensions+"="+strconv.Itoa(pmi.Version),
 		"MPI_LOCALNRANKS="+strconv.Itoa(len(s.plan.Ranks)))
 	return command, nil

@@ -125,15 +125,9 @@ func (a *agent) closeSurvey(s *survey) {
 }
 
 // watchCoordinator gives up on a coordinator that has fallen silent, as it does behind a cut cable.
+// It runs until the process exits.
 func (a *agent) watchCoordinator(giveUp func()) {
-	ticker := time.NewTicker(a.plan.Heartbeat.Interval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-a.finished:
-			return
-		case <-ticker.C:
-		}
+	for range time.Tick(a.plan.Heartbeat.Interval) {
 		a.locked(func() {
 			if a.silentBeats++; !a.paused && a.plan.Heartbeat.Exceeded(a.silentBeats) {
 				giveUp()

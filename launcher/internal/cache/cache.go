@@ -44,10 +44,13 @@ func makePrivate(folder string) error {
 	return os.Chmod(folder, 0o700)
 }
 
+// EntryName is the name of an entry's folder.
+func EntryName(kind string, digest []byte) string { return fmt.Sprintf("%s-%.16x", kind, digest) }
+
 // Entry returns the folder of an entry, makes it if need be, and marks it as used. Making one
 // removes those that have gone stale.
 func Entry(root, kind string, digest []byte) (string, error) {
-	folder := filepath.Join(root, fmt.Sprintf("%s-%.16x", kind, digest))
+	folder := filepath.Join(root, EntryName(kind, digest))
 	if now := time.Now(); os.Chtimes(folder, now, now) == nil {
 		return folder, nil
 	}

@@ -15,8 +15,11 @@ type Order interface{ order() }
 
 // Start starts a host's ranks.
 type Start struct {
-	ID        uint64               // names the job, and is no secret
-	Job       bootstrap.Membership // without Rank, Memory and HostCPUs, which the agent knows
+	ID        string // names the job, and is no secret
+	HostOf    []int
+	Hosts     []string
+	Secret    [32]byte
+	Settings  bootstrap.Settings
 	Commands  []Command
 	Ranks     []Assignment
 	BindCores bool

@@ -3,12 +3,14 @@ package main
 import (
 	"fmt"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/tutti-mpi/tutti/mpi/bootstrap"
 )
 
 type observer struct {
 	deaths chan string
+	dying  atomic.Bool // die at the next ping
 	waits  atomic.Pointer[bootstrap.WaitReport]
 }
 
@@ -23,6 +25,10 @@ func (o *observer) RankFailed(rank int, cause string) {
 }
 
 func (o *observer) Activity() bootstrap.Activity {
+	if o.dying.Load() {
+		check(syscall.Kill(syscall.Getpid(), syscall.SIGKILL))
+		select {}
+	}
 	return bootstrap.Activity{Blocked: o.waits.Load() != nil}
 }
 

@@ -53,6 +53,10 @@ func (p *probe) doInJob(verb, value string) bool {
 		os.Exit(number(value))
 	case "accuse":
 		p.Accuse(number(value), "connection reset")
+	case "dying":
+		p.observer.dying.Store(true)
+	case "send":
+		must(syscall.Write(number(os.Getenv("PMI_FD")), []byte(value+"\n")))
 	case "mourn":
 		fmt.Printf("%d mourns %s\n", p.Rank, <-p.observer.deaths)
 	case "block", "serve":

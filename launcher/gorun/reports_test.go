@@ -1,0 +1,58 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func hangExplainsItself(t *testing.T, s scene) {
+	waits := "  " + s.rank(1) + ": waits for rank 2 in Recv(from 2, tag 7) on world at probe.go:42\n" +
+		"  " + s.rank(2) + ": waits for rank 1 in Recv(from 1, tag 7) on world at probe.go:42\n" +
+		"  " + s.rank(0) + ": waits for all ranks to reach the start or the end of the job\n" +
+		"  cycle: rank 1 -> rank 2 -> rank 1\n"
+	j := s.start(t, "--hang-after=200ms join 1:block=2 2:block=1")
+	j.await(&j.stderr, "cycle", 1)
+	time.Sleep(500 * time.Millisecond) // in which it must not come again
+	j.signal(syscall.SIGUSR1)
+	j.await(&j.stderr, "cycle", 2)
+	j.signal(syscall.SIGTERM)
+	assert.Equal(t, "gorun: all ranks have been stuck for 200ms with nothing in flight; the job goes on, and Ctrl-C ends it\n"+waits+
+		"gorun: what the ranks are doing on SIGUSR1\n"+waits+
+		"gorun: the job was interrupted by SIGTERM\n", j.wait().stderr)
+}
+
+func TestIdleServerIsNoHangButTimesOut(t *testing.T) {
+	t.Parallel()
+	s := oneHost(t)
+	got := s.run(t, "--hang-after=100ms --timeout=1 join 0:serve=1 block=0")
+	assert.Equal(t, 124, got.status)
+	assert.Equal(t, "gorun: what the ranks are doing after 1s\n"+
+		"  "+s.rank(0)+": waits for rank 1 in Recv(from 1, tag 7) on world at probe.go:42\n"+
+		"  "+s.rank(0)+": computes, sleeps or waits for I/O\n"+
+		"  ranks 1-2 on "+s.hosts[0]+": waits for rank 0 in Recv(from 0, tag 7) on world at probe.go:42\n"+
+		"gorun: the job was ended at its time limit of 1s\n", got.stderr)
+}
+
+func profilesAreReported(t *testing.T, s scene) {
+	const messages = 6000 // so that a profile travels in several pieces
+	path := filepath.Join(t.TempDir(), "trace.json")
+	got := s.run(t, "--stats --trace="+path+" join profile=6000")
+	require.Equal(t, 0, got.status, got.stderr)
+	assert.Regexp(t, `\n  1 +`+s.hosts[1]+` +2s +1m38s \(98%\) +2.0 KiB +2: 2.0 KiB\n`, got.stderr)
+	assert.True(t, strings.HasSuffix(got.stderr, "straggler: "+s.rank(2)+" computed for 3s; the median is 2s\n"), got.stderr)
+
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.True(t, json.Valid(text))
+	for _, part := range []string{`"name":"Sendrecv"`, `"ph":"s"`, `"ph":"f"`} {
+		assert.Equal(t, 3*messages, strings.Count(string(text), part), part)
+	}
+}
