@@ -78,7 +78,7 @@ func Max[T Real](dst, a, b []T) {
 }
 
 func isNaN[T Number](x T) bool {
-	return x != x //nolint:gocritic,staticcheck // the test for NaN that serves every type
+	return x != x //nolint:gocritic // the test for NaN that serves every type
 }
 
 // unlessNaN returns y, or x if that is NaN. Of two NaNs the processor keeps the first, and

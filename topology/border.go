@@ -23,14 +23,6 @@ type face struct {
 	shape []int
 }
 
-func peers(faces []face) []int {
-	ranks := make([]int, len(faces))
-	for i, f := range faces {
-		ranks[i] = f.peer
-	}
-	return ranks
-}
-
 // blockSizes turns every rank's shape into sizes by dimension and coordinate.
 func (g grid) blockSizes(shapes []int) ([][]int, error) {
 	dims := len(g.dims)

@@ -23,11 +23,13 @@ const (
 //
 // One Halo serves any number of fields in turn. To exchange two at once, make two Halos.
 type Halo[T any] struct {
-	shape, strides []int // of the field
-	width          int
-	recvs, sends   []face
-	round          round
-	started        bool
+	shape, strides   []int // of the field
+	width            int
+	recvs, sends     []route[T] // with other ranks
+	ownRecv, ownSend route[T]   // with this one, round a periodic dimension
+	round            round
+	started          bool
+	field            []T // of the exchange under way
 }
 
 // A HaloOption changes which ghost cells a Halo fills.
@@ -71,7 +73,9 @@ func NewHalo[T any](ctx context.Context, c *Cart, shape []int, width int, opts .
 	for dim := range shape {
 		h.strides = append(h.strides, product(h.shape[dim+1:]))
 	}
-	h.recvs, h.sends = border{c.grid, sizes, h.strides, width, o.corners}.faces(c.Rank())
+	recvs, sends := border{c.grid, sizes, h.strides, width, o.corners}.faces(c.Rank())
+	h.recvs, h.ownRecv = routesOf[T](recvs, h.strides, c.Rank())
+	h.sends, h.ownSend = routesOf[T](sends, h.strides, c.Rank())
 	return h, nil
 }
 
@@ -134,14 +138,24 @@ func (h *Halo[T]) Start(field []T) {
 	case len(field) != h.Len():
 		r.refuse(fmt.Errorf("the field has %d elements, and a block with its ghost cells has %v = %d; use Halo.Len", len(field), h.shape, h.Len()), peers(h.recvs), peers(h.sends))
 	default:
-		for _, f := range h.recvs {
-			r.add(mpi.IrecvView(r.links.private, mpi.Strided(field[f.first:], f.shape, h.strides), f.peer, r.tag), f.peer, product(f.shape))
-		}
-		for _, f := range h.sends {
-			r.add(mpi.IsendView(r.links.private, mpi.Strided(field[f.first:], f.shape, h.strides), f.peer, r.tag), f.peer, outgoing)
-		}
+		h.post(field)
 	}
 	h.started = true
+}
+
+func (h *Halo[T]) post(field []T) {
+	for i := range h.sends {
+		to := &h.sends[i]
+		startSend(&h.round, to.pack(field), to.peer)
+	}
+	for i := range h.recvs {
+		from := &h.recvs[i]
+		startRecv(&h.round, from.message(field), from.peer)
+	}
+	if h.ownSend.count > 0 {
+		h.ownRecv.unpack(field, h.ownSend.pack(field))
+	}
+	h.field = field
 }
 
 // Wait ends the exchange that Start began, if there is one.
@@ -149,6 +163,15 @@ func (h *Halo[T]) Start(field []T) {
 func (h *Halo[T]) Wait(ctx context.Context) error { return h.finish(ctx, "Halo.Wait") }
 
 func (h *Halo[T]) finish(ctx context.Context, call string) error {
-	h.started = false
-	return h.round.finish(ctx, call)
+	field := h.field
+	h.started, h.field = false, nil
+	if err := h.round.finish(ctx, call); err != nil || field == nil {
+		return err
+	}
+	for i := range h.recvs {
+		if from := &h.recvs[i]; from.packed != nil {
+			from.unpack(field, from.packed)
+		}
+	}
+	return nil
 }

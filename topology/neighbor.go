@@ -22,19 +22,34 @@ type Neighborhood interface {
 // NeighborAlltoall sends each destination its own block of send, and fills recv with a block
 // from each source. All blocks have one length.
 func NeighborAlltoall[T any](ctx context.Context, c Neighborhood, send, recv []T) error {
-	return exchange(ctx, c, "NeighborAlltoall", blocks[T]{buf: send, cut: evenly}, blocks[T]{buf: recv, cut: evenly})
+	return IneighborAlltoall(c, send, recv).Wait(ctx)
+}
+
+// IneighborAlltoall starts a [NeighborAlltoall].
+func IneighborAlltoall[T any](c Neighborhood, send, recv []T) Request {
+	return start(c, "NeighborAlltoall", blocks[T]{buf: send, cut: evenly}, blocks[T]{buf: recv, cut: evenly})
 }
 
 // NeighborAllgather sends all of send to each destination, and fills recv with a block of that
 // length from each source.
 func NeighborAllgather[T any](ctx context.Context, c Neighborhood, send, recv []T) error {
-	return exchange(ctx, c, "NeighborAllgather", blocks[T]{buf: send, cut: whole}, blocks[T]{buf: recv, cut: evenly})
+	return IneighborAllgather(c, send, recv).Wait(ctx)
+}
+
+// IneighborAllgather starts a [NeighborAllgather].
+func IneighborAllgather[T any](c Neighborhood, send, recv []T) Request {
+	return start(c, "NeighborAllgather", blocks[T]{buf: send, cut: whole}, blocks[T]{buf: recv, cut: evenly})
 }
 
 // NeighborAlltoallv is [NeighborAlltoall] for blocks of different lengths.
 // With nil offsets the blocks are packed, and fill their buffer.
 func NeighborAlltoallv[T any](ctx context.Context, c Neighborhood, send []T, sendCounts, sendOffsets []int, recv []T, recvCounts, recvOffsets []int) error {
-	return exchange(ctx, c, "NeighborAlltoallv",
+	return IneighborAlltoallv(c, send, sendCounts, sendOffsets, recv, recvCounts, recvOffsets).Wait(ctx)
+}
+
+// IneighborAlltoallv starts a [NeighborAlltoallv].
+func IneighborAlltoallv[T any](c Neighborhood, send []T, sendCounts, sendOffsets []int, recv []T, recvCounts, recvOffsets []int) Request {
+	return start(c, "NeighborAlltoallv",
 		blocks[T]{buf: send, cut: byCounts, counts: sendCounts, offsets: sendOffsets},
 		blocks[T]{buf: recv, cut: byCounts, counts: recvCounts, offsets: recvOffsets})
 }
@@ -42,37 +57,41 @@ func NeighborAlltoallv[T any](ctx context.Context, c Neighborhood, send []T, sen
 // NeighborAllgatherv is [NeighborAllgather] for blocks of different lengths.
 // With nil offsets the blocks are packed, and fill recv.
 func NeighborAllgatherv[T any](ctx context.Context, c Neighborhood, send, recv []T, counts, offsets []int) error {
-	return exchange(ctx, c, "NeighborAllgatherv", blocks[T]{buf: send, cut: whole},
+	return IneighborAllgatherv(c, send, recv, counts, offsets).Wait(ctx)
+}
+
+// IneighborAllgatherv starts a [NeighborAllgatherv].
+func IneighborAllgatherv[T any](c Neighborhood, send, recv []T, counts, offsets []int) Request {
+	return start(c, "NeighborAllgatherv", blocks[T]{buf: send, cut: whole},
 		blocks[T]{buf: recv, cut: byCounts, counts: counts, offsets: offsets})
 }
 
-func exchange[T any](ctx context.Context, c Neighborhood, call string, send, recv blocks[T]) error {
+func start[T any](c Neighborhood, call string, send, recv blocks[T]) Request {
 	if c == nil || c.neighborhood() == nil {
-		return noCommunicator(call)
+		return Request{err: noCommunicator(call)}
 	}
 	l := c.neighborhood()
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	r := &l.round
+	f := l.takeFlight(call)
 
 	send.number, recv.number = len(l.destinations), len(l.sources)
 	if problem := checkPair(&send, &recv); problem != nil {
-		r.refuse(problem, l.sources, l.destinations)
-		return r.finish(ctx, call)
+		f.refuse(problem, l.sources, l.destinations)
+		return Request{flight: f, number: f.number}
 	}
 	for _, peer := range l.sources {
-		block := recv.next()
-		r.add(mpi.Irecv(l.private, block, peer, r.tag), peer, len(block))
+		startRecv(&f.round, recv.next(), peer)
 	}
 	for i := 0; i < len(l.destinations); i++ {
 		block, peer := send.next(), l.destinations[i]
 		if l.opposed { // the pair may be one rank, which expects the block that went forward first
 			i++
-			r.add(mpi.Isend(l.private, send.next(), l.destinations[i], r.tag), l.destinations[i], outgoing)
+			startSend(&f.round, send.next(), l.destinations[i])
 		}
-		r.add(mpi.Isend(l.private, block, peer, r.tag), peer, outgoing)
+		startSend(&f.round, block, peer)
 	}
-	return r.finish(ctx, call)
+	return Request{flight: f, number: f.number}
 }
 
 func checkPair[T any](send, recv *blocks[T]) error {

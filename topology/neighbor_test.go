@@ -2,6 +2,7 @@ package topology_test
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -64,6 +65,8 @@ func TestNeighborVForms(t *testing.T) {
 		before, after := ring.Shift(0, 1)
 		run := func(value, n int) []int { return slices.Repeat([]int{value}, n) }
 
+		assert.NoError(t, topology.NeighborAllgather(ctx, ring, []struct{}{{}}, make([]struct{}, 2)))
+
 		recv := make([]int, before+after)
 		assert.NoError(t, topology.NeighborAllgatherv(ctx, ring, run(me, me), recv, []int{before, after}, nil))
 		assert.Equal(t, append(run(before, before), run(after, after)...), recv)
@@ -112,5 +115,31 @@ func TestOwnMessagesNeverMeetNeighborTraffic(t *testing.T) {
 		assert.NoError(t, mpi.Send(ctx, ring.Comm, []int{42}, 1-ring.Rank(), 0))
 		must(anything.Wait(ctx))
 		assert.Equal(t, 42, got[0])
+	})
+}
+
+func TestImmediateFormsOverlapAndSettleOnce(t *testing.T) {
+	onCart(t, []int{2}, []bool{true}, func(ctx context.Context, ring *topology.Cart) {
+		me, other := ring.Rank(), 1-ring.Rank()
+		assert.NoError(t, topology.Request{}.Wait(ctx))
+		settled := topology.IneighborAllgather(ring, []int{0}, make([]int, 2))
+		assert.NoError(t, settled.Wait(ctx))
+
+		if me == 1 { // holds back until rank 0 has looked
+			must(mpi.Recv[int](ctx, ring.Comm, nil, 0, 0))
+		}
+		first, second := make([]int, 2), make([]int, 2)
+		a := topology.IneighborAlltoall(ring, []int{me, 10 + me}, first)
+		b := topology.IneighborAllgather(ring, []int{20 + me}, second)
+		assert.NoError(t, settled.Wait(ctx))
+		if me == 0 {
+			assert.False(t, must(a.Test()))
+			assert.NoError(t, mpi.Send[int](ctx, ring.Comm, nil, 1, 0))
+		}
+		assert.NoError(t, b.Wait(ctx))
+		for !must(a.Test()) {
+			runtime.Gosched()
+		}
+		assert.Equal(t, []int{10 + other, other, 20 + other, 20 + other}, append(first, second...))
 	})
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"image/png"
 	"math"
@@ -56,10 +57,9 @@ func runOn(t *testing.T, ranks int, s settings) error {
 func TestWritesAPicture(t *testing.T) {
 	out := filepath.Join(t.TempDir(), "heat.png")
 	require.NoError(t, runOn(t, 4, settings{size: 40, steps: 3, grid: []int{0, 0}, out: out}))
-	file, err := os.Open(out)
+	file, err := os.ReadFile(out)
 	require.NoError(t, err)
-	defer file.Close()
-	picture, err := png.Decode(file)
+	picture, err := png.Decode(bytes.NewReader(file))
 	require.NoError(t, err)
 	assert.Equal(t, 40, picture.Bounds().Dx())
 	corner, _, _, _ := picture.At(0, 0).RGBA()
