@@ -59,9 +59,10 @@ func (k *call) moveUneven(t *engine.Turn) {
 	if k.recv.counts != nil {
 		m.recv = k.blocksOf(t, &k.recv)
 	}
-	if k.Kind == frame.Scatterv {
+	switch k.Kind {
+	case frame.Scatterv:
 		m.source = k.Root
-	} else if k.Kind == frame.Gatherv {
+	case frame.Gatherv:
 		m.sink = k.Root
 	}
 	all := allRanks(t)

@@ -34,8 +34,9 @@ func (r reducer) whole(bytes int) int { return max(bytes/r.size, 1) * r.size }
 func (g *team) fold(dst, own, spare []byte, op reducer, part func(member int) ([]byte, bool)) bool {
 	var sum []byte
 	for member := range g.size {
-		next, ok := own, true
+		next := own
 		if member != g.me {
+			var ok bool
 			if next, ok = part(member); !ok {
 				return false
 			}

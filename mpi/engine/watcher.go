@@ -66,7 +66,7 @@ func (e *Engine) drain() (moved bool) {
 	for calls := e.calls; e.spinners == 0 && e.calls == calls && e.progress(nil); {
 		moved = true
 		e.mu.Unlock()
-		e.mu.Lock() //nolint:staticcheck // lets callers in
+		e.mu.Lock() // callers have had their chance
 	}
 	return moved
 }

@@ -7,7 +7,6 @@ type Conn interface {
 	Read(p []byte) (int, error)
 	Buffered() bool
 	Write(head, body []byte) (int, error)
-	Flush() (done bool, err error)
 }
 
 // readAhead is the size of a Stream's buffer. One read brings in many small frames, and the rest
