@@ -4,6 +4,7 @@ package collectives_test
 
 import (
 	"errors"
+	"math"
 	"runtime"
 	"testing"
 
@@ -17,7 +18,7 @@ import (
 
 // Under the race detector, sync.Pool drops buffers on purpose.
 func TestSteadyStateCallsAllocateNothing(t *testing.T) {
-	const ranks, runs = 3, 50
+	const ranks, rounds = 3, 5
 	body := func(t *mpitest.T, c *mpi.Comm) {
 		ctx, right, left := t.Context(), (c.Rank()+1)%ranks, (c.Rank()+ranks-1)%ranks
 		second := func(_ mpi.Status, err error) error { return err }
@@ -50,20 +51,29 @@ func TestSteadyStateCallsAllocateNothing(t *testing.T) {
 				{"ReduceScatter", func() error { return co.ReduceScatter(ctx, c, a, out, nil, co.Sum) }},
 				{"Scan", func() error { return co.Scan(ctx, c, in, out, co.Sum) }},
 			} {
-				var memory [2]runtime.MemStats
-				for round := range memory { // the first fills the pools
-					for range runs {
-						if err := call.make(); err != nil {
-							require.NoError(t, err)
-						}
-					}
-					runtime.ReadMemStats(&memory[round])
+				// The pools grow until they hold what the furthest that a rank has run ahead takes.
+				least := uint64(math.MaxUint64)
+				for range rounds {
+					least = min(least, allocationsPerRun(t, call.make))
 				}
-				// As testing.AllocsPerRun does, which would also leave the rank only one thread.
-				assert.Zero(t, (memory[1].Mallocs-memory[0].Mallocs)/runs, "%s of %d", call.name, count)
+				assert.Zero(t, least, "%s of %d", call.name, count)
 			}
 		}
 	}
 	mpitest.Job{Ranks: ranks, Processes: true}.Run(t, body)
 	mpitest.Job{Ranks: ranks, Processes: true, TCP: true}.Run(t, body)
+}
+
+// allocationsPerRun is testing.AllocsPerRun, which would also leave the rank only one thread.
+func allocationsPerRun(t testing.TB, call func() error) uint64 {
+	const runs = 20
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	for range runs {
+		if err := call(); err != nil {
+			require.NoError(t, err)
+		}
+	}
+	runtime.ReadMemStats(&after)
+	return (after.Mallocs - before.Mallocs) / runs
 }

@@ -14,6 +14,7 @@ import (
 type audit struct {
 	recent *[recentCalls]frame.Call
 	early  map[int32]claim // about calls that this rank has not made yet
+	seen   bool            // a caller has been told of a mismatch
 }
 
 const (
@@ -105,10 +106,16 @@ func (op *Op) checkPiece(from *peer, h *frame.Header, length int) error {
 	return nil
 }
 
-// noteSeen notes that a caller is getting err.
+// noteSeen notes that a caller is getting err. If that is a mismatch, the rank that found it has no
+// need to report it when it leaves.
 func (c *Comm) noteSeen(err error) {
-	if len(c.e.unreported) > 0 && errors.Is(err, ErrMismatch) {
-		delete(c.e.unreported, c.id)
+	if c.seen || !errors.Is(err, ErrMismatch) {
+		return
+	}
+	c.seen = true
+	delete(c.e.unreported, c.id)
+	if c.revoked != nil && c.revoker != c.e.job.Rank && c.e.stage == running {
+		c.tellRevocation(c.revoker)
 	}
 }
 

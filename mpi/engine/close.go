@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/tutti-mpi/tutti/mpi/engine/frame"
 )
@@ -75,9 +76,19 @@ func (e *Engine) sayGoodbye() {
 	}
 	for _, p := range e.peers {
 		if p != nil && p.linked {
-			p.tell(frame.Goodbye, frame.Header{}, nil)
+			p.bidFarewell()
 		}
 	}
+}
+
+// bidFarewell first names this rank's last collectives, so that a peer that is waiting in another can say so.
+func (p *peer) bidFarewell() {
+	for _, c := range p.e.comms {
+		if c.recent != nil && c.broken() == nil && slices.Contains(c.members, p.rank) {
+			p.tell(frame.Inquiry, c.pieceHeader(c.recent[c.started%recentCalls]), nil)
+		}
+	}
+	p.tell(frame.Goodbye, frame.Header{}, nil)
 }
 
 // awaitGoodbyes waits until every linked peer has finished or failed. All that it has sent is then here,

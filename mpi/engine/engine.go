@@ -106,7 +106,7 @@ func (e *Engine) describe(rank int) string {
 }
 
 func (e *Engine) joinHost(heap *shm.Heap) (err error) {
-	job, shared := e.job, heap != nil || e.job.Memory != nil
+	job, shared := e.job, (heap != nil || e.job.Memory != nil) && e.options.Emulator == nil
 	config := shm.Config{NoSingleCopy: e.options.NoSingleCopy}
 	onHost := 0
 	for rank, host := range job.HostOf {
@@ -123,9 +123,12 @@ func (e *Engine) joinHost(heap *shm.Heap) (err error) {
 	}
 	e.pace = newPace(onHost > job.HostCPUs, e.options.Goroutines)
 	e.limits = newLimits(job.Size, len(e.neighbours), e.pace.crowded, e.options)
+	if e.options.Emulator != nil {
+		e.job, config.Index = apart(job), 0
+	}
 	config.Ranks, config.RingData = len(e.neighbours), e.limits.ringData
 	switch {
-	case heap != nil:
+	case shared && heap != nil:
 		e.host, err = heap.Join(config)
 	case shared:
 		e.host, err = shm.JoinFile(job.Memory, config)

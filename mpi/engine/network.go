@@ -4,18 +4,47 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/tutti-mpi/tutti/mpi/bootstrap"
 	"github.com/tutti-mpi/tutti/mpi/engine/frame"
 	"github.com/tutti-mpi/tutti/mpi/engine/tcp"
 )
+
+// A Link is a connection to a rank on another host, as package tcp gives it.
+type Link interface {
+	frame.Conn
+	Fd() int
+	Flush() (done bool, err error)
+	Close() error
+}
+
+// An Emulator stands between the engine and its connections, to make them behave like a slower network.
+// Every rank then counts as a host of its own. The engine calls it, and its Links, under the lock.
+type Emulator interface {
+	Wrap(peer int, link Link) Link
+	// Due returns how long it is until some Link can read or write more although its descriptor shows
+	// nothing new, or false if none holds anything back.
+	Due() (time.Duration, bool)
+}
+
+// apart gives each rank a host of its own.
+func apart(job bootstrap.Membership) bootstrap.Membership {
+	hosts, hostOf := make([]string, job.Size), make([]int, job.Size)
+	for rank := range hosts {
+		hosts[rank], hostOf[rank] = job.Hosts[job.HostOf[rank]], rank
+	}
+	job.Hosts, job.HostOf, job.Memory = hosts, hostOf, nil
+	return job
+}
 
 func cardKey(rank int) string { return fmt.Sprint("card", rank) }
 
 // joinNetwork listens and says where, if any rank is out of memory's reach. It takes the lock.
 func (e *Engine) joinNetwork(ctx context.Context) error {
-	job := e.job
+	job := e.session.Membership()
 	if len(e.neighbours) == job.Size {
 		return nil
 	}
@@ -52,7 +81,10 @@ func (e *Engine) connected(rank int, conn *tcp.Conn) {
 		_ = conn.Close()
 		return
 	}
-	p.conn, p.stream = conn, frame.NewStream(conn)
+	if p.conn = conn; e.options.Emulator != nil {
+		p.conn = e.options.Emulator.Wrap(rank, conn)
+	}
+	p.stream = frame.NewStream(p.conn)
 	e.far = append(e.far, p)
 	e.sockets = append(e.sockets, unix.PollFd{Fd: int32(conn.Fd()), Events: unix.POLLIN})
 	p.link()

@@ -6,8 +6,9 @@ import "github.com/tutti-mpi/tutti/mpi/engine/frame"
 type Options struct {
 	Synchronous  bool // standard sends wait for their receive
 	NoSingleCopy bool
-	BsendLimit   int  // zero for DefaultBsendLimit
-	Goroutines   bool // the ranks are goroutines of one process
+	BsendLimit   int      // zero for DefaultBsendLimit
+	Goroutines   bool     // the ranks are goroutines of one process
+	Emulator     Emulator // nil for the real network
 
 	// The rest is for tests.
 	Tiny     bool // shrinks every buffer, so that small inputs cross every boundary

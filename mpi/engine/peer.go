@@ -8,7 +8,6 @@ import (
 	"github.com/tutti-mpi/tutti/mpi/engine/match"
 	"github.com/tutti-mpi/tutti/mpi/engine/pool"
 	"github.com/tutti-mpi/tutti/mpi/engine/shm"
-	"github.com/tutti-mpi/tutti/mpi/engine/tcp"
 )
 
 // A peer is another rank, or this one, and the link to it.
@@ -19,7 +18,7 @@ type peer struct {
 
 	out    *shm.Writer
 	in     *shm.Reader
-	conn   *tcp.Conn
+	conn   Link
 	stream *frame.Stream
 	linked bool // either side has begun a link
 	choked bool // the socket has no room
@@ -65,7 +64,7 @@ func (p *peer) link() {
 		p.e.near = append(p.e.near, p)
 	}
 	if p.e.stage == finished {
-		p.tell(frame.Goodbye, frame.Header{}, nil)
+		p.bidFarewell()
 	}
 }
 

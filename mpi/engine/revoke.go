@@ -34,23 +34,26 @@ func (c *Comm) revokeFor(call string, cause error) {
 }
 
 func (c *Comm) announceRevocation() {
-	text := c.revoked.Error()
-	text = strings.ToValidUTF8(text[:min(len(text), maxCause)], "")
-	h := frame.Header{Context: c.id, Tag: classOf(c.revoked)}
-	if c.served != c.started { // a caller here is about to see it
-		h.Call = 1
-	}
 	for _, rank := range c.members {
 		if rank != c.e.job.Rank {
-			c.e.peer(rank).tell(frame.Revoke, h, []byte(text))
+			c.tellRevocation(rank)
 		}
 	}
 }
 
+func (c *Comm) tellRevocation(rank int) {
+	text := c.revoked.Error()
+	h := frame.Header{Context: c.id, Tag: classOf(c.revoked)}
+	if c.seen || c.served != c.started { // or is about to see it
+		h.Call = 1
+	}
+	c.e.peer(rank).tell(frame.Revoke, h, []byte(strings.ToValidUTF8(text[:min(len(text), maxCause)], "")))
+}
+
 func (c *Comm) hearRevocation(from int, h *frame.Header, text []byte) {
 	cause := remoteError{string(text), h.Tag}
-	if h.Call == 1 {
-		c.noteSeen(cause)
+	if h.Call == 1 && cause.Is(ErrMismatch) {
+		delete(c.e.unreported, c.id)
 	}
 	if c.revoked == nil {
 		c.revoked, c.revoker = cause, from

@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/tutti-mpi/tutti/mpi/engine/shm"
 )
 
 // The watcher makes progress when no caller does. It is in one of two states.
@@ -82,6 +84,12 @@ func (e *Engine) rest(timer *time.Timer, period time.Duration) {
 	}
 }
 
+const (
+	forever = -1
+	// The last stretch before an emulated link is due is spun, since a timer overshoots.
+	pollSlack = 200 * time.Microsecond
+)
+
 func (e *Engine) arm() {
 	w := &e.watcher
 	e.host.SetAsleep(true)
@@ -89,11 +97,20 @@ func (e *Engine) arm() {
 	if calls := e.calls; e.progress(nil) || e.calls != calls {
 		return
 	}
+	timeout := forever
+	if emulator := e.options.Emulator; emulator != nil {
+		if due, held := emulator.Due(); held {
+			timeout = int(max(due-pollSlack, 0) / time.Millisecond)
+		}
+	}
 	e.listSockets()
 	w.polled = append(append(w.polled[:0], unix.PollFd{Fd: int32(e.host.Bell()), Events: unix.POLLIN}), e.sockets...)
 	w.armed = true
 	e.mu.Unlock()
-	_, _ = unix.Poll(w.polled, -1) // an interruption is one more look
+	_, _ = unix.Poll(w.polled, timeout) // an interruption is one more look
+	if timeout == 0 {
+		shm.Yield()
+	}
 	if w.polled[0].Revents != 0 {
 		var strokes [64]byte
 		_, _ = unix.Read(e.host.Bell(), strokes[:])
