@@ -1,6 +1,8 @@
 package collectives
 
 import (
+	"encoding/binary"
+	"fmt"
 	"math"
 	"math/bits"
 )
@@ -188,4 +190,21 @@ func (s *Accumulator) rounded() float64 {
 		leading |= 1
 	}
 	return math.Ldexp(float64(leading), (top-2)*limbBits+excess+unitExponent)
+}
+
+// MarshalBinary returns the exact sum, for a checkpoint or a Value call.
+func (s *Accumulator) MarshalBinary() ([]byte, error) {
+	sum := *s
+	sum.carry()
+	return binary.Append(nil, binary.LittleEndian, append(sum.limb[:], int64(sum.met)))
+}
+
+// UnmarshalBinary restores a sum from MarshalBinary.
+func (s *Accumulator) UnmarshalBinary(data []byte) error {
+	words := make([]int64, limbs+1)
+	if size, err := binary.Decode(data, binary.LittleEndian, words); err != nil || size != len(data) {
+		return fmt.Errorf("collectives: an Accumulator has %d bytes, not %d", binary.Size(words), len(data))
+	}
+	*s = Accumulator{limb: [limbs]int64(words), met: uint64(words[limbs])}
+	return nil
 }

@@ -81,6 +81,17 @@ func TestAccumulatorRoundsCorrectlyHoweverSplit(t *testing.T) {
 	}
 }
 
+func TestAccumulatorSurvivesMarshalling(t *testing.T) {
+	var saved, restored collectives.Accumulator
+	saved.Add(-1e100, -1)
+	data, err := saved.MarshalBinary()
+	require.NoError(t, err)
+	require.NoError(t, restored.UnmarshalBinary(data))
+	restored.Add(1e100)
+	assert.Equal(t, -1.0, restored.Float64())
+	assert.Error(t, restored.UnmarshalBinary(data[1:]))
+}
+
 func BenchmarkAccumulator(b *testing.B) {
 	for _, n := range []int{1, 1000, 2047, 2048, 100000} {
 		values := make([]float64, n)

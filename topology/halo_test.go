@@ -11,6 +11,7 @@ import (
 
 	"github.com/tutti-mpi/tutti/collectives"
 	"github.com/tutti-mpi/tutti/mpi"
+	"github.com/tutti-mpi/tutti/mpi/mpitest"
 	"github.com/tutti-mpi/tutti/topology"
 )
 
@@ -64,29 +65,31 @@ func (c haloCase) fields(h *topology.Halo[int], origin, shape []int) (before, af
 
 func (c haloCase) check(t *testing.T) {
 	t.Helper()
-	onCart(t, c.dims, c.periodic, func(ctx context.Context, cart *topology.Cart) {
-		h, origin, shape := c.plan(ctx, cart)
-		other, _, _ := c.plan(ctx, cart)
-		before, want := c.fields(h, origin, shape)
+	onCart(t, c.dims, c.periodic, func(ctx context.Context, cart *topology.Cart) { c.checkOn(ctx, t, cart) })
+}
 
-		field := slices.Clone(before)
-		assert.NoError(t, h.Exchange(ctx, field))
-		assert.True(t, slices.Equal(want, field), "%+v on rank %d", c, cart.Rank())
+func (c haloCase) checkOn(ctx context.Context, t testing.TB, cart *topology.Cart) {
+	h, origin, shape := c.plan(ctx, cart)
+	other, _, _ := c.plan(ctx, cart)
+	before, want := c.fields(h, origin, shape)
 
-		field = slices.Clone(before)
-		zeros := make([]int, h.Len())
-		if cart.Rank()%2 == 0 { // two Halos need not start in one order
-			h.Start(field)
-			other.Start(zeros)
-		} else {
-			other.Start(zeros)
-			h.Start(field)
-		}
-		assert.NoError(t, other.Wait(ctx))
-		assert.NoError(t, h.Wait(ctx))
-		assert.NoError(t, h.Wait(ctx))
-		assert.True(t, slices.Equal(want, field), "%+v on rank %d", c, cart.Rank())
-	})
+	field := slices.Clone(before)
+	assert.NoError(t, h.Exchange(ctx, field))
+	assert.True(t, slices.Equal(want, field), "%+v on rank %d", c, cart.Rank())
+
+	field = slices.Clone(before)
+	zeros := make([]int, h.Len())
+	if cart.Rank()%2 == 0 { // two Halos need not start in one order
+		h.Start(field)
+		other.Start(zeros)
+	} else {
+		other.Start(zeros)
+		h.Start(field)
+	}
+	assert.NoError(t, other.Wait(ctx))
+	assert.NoError(t, h.Wait(ctx))
+	assert.NoError(t, h.Wait(ctx))
+	assert.True(t, slices.Equal(want, field), "%+v on rank %d", c, cart.Rank())
 }
 
 func TestHaloMatchesTheWholeArray(t *testing.T) {
@@ -101,6 +104,26 @@ func TestHaloMatchesTheWholeArray(t *testing.T) {
 	}
 	haloCase{[]int{2, 1, 1, 2}, []int{4, 2, 3, 5}, []bool{true, true, false, true}, 1, true}.check(t)
 	haloCase{[]int{2, 2, 1}, []int{70, 90, 80}, []bool{true, false, true}, 2, true}.check(t) // large messages
+}
+
+func TestHaloOnEveryKindOfLink(t *testing.T) {
+	for name, job := range map[string]mpitest.Job{
+		"processes":   {Processes: true},
+		"tcp":         {TCP: true},
+		"synchronous": {Options: []mpi.Option{mpi.SynchronousSends(), mpi.NoSingleCopy()}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			job.Ranks = 6
+			job.Run(t, func(t *mpitest.T, world *mpi.Comm) {
+				for _, array := range [][]int{{2, 3}, {9, 7}, {11, 9000}} {
+					c := haloCase{[]int{3, 2}, array, []bool{false, true}, 2, true}
+					cart := must(topology.NewCart(t.Context(), world, c.dims, c.periodic, topology.WithReorder()))
+					c.checkOn(t.Context(), t, cart)
+					cart.Free()
+				}
+			})
+		})
+	}
 }
 
 func TestHaloMisuseIsAnErrorOnBothSides(t *testing.T) {

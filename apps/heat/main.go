@@ -7,7 +7,10 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"os"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -26,14 +29,22 @@ type settings struct {
 
 func main() {
 	var s settings
-	pflag.IntVar(&s.size, "size", 512, "cells along a side of the plate")
-	pflag.IntVar(&s.steps, "steps", 2000, "time steps")
-	pflag.IntSliceVar(&s.grid, "grid", []int{0, 0}, "ranks down and across, as `ROWS,COLS`; a 0 is chosen for you")
-	pflag.StringVar(&s.out, "out", "heat.png", "the PNG `FILE` to write")
-	pflag.Parse()
+	flags := pflag.NewFlagSet("heat", pflag.ContinueOnError)
+	flags.IntVar(&s.size, "size", 512, "cells along a side of the plate")
+	flags.IntVar(&s.steps, "steps", 2000, "time steps")
+	flags.IntSliceVar(&s.grid, "grid", []int{0, 0}, "ranks down and across, as `ROWS,COLS`; a 0 is chosen for you")
+	flags.StringVar(&s.out, "out", "heat.png", "the PNG `FILE` to write")
 	mpi.Main(func(ctx context.Context, world *mpi.Comm) error {
-		if pflag.NArg() > 0 {
-			return fmt.Errorf("heat takes only flags, not %q; see --help", pflag.Arg(0))
+		if world.Rank() != 0 {
+			flags.SetOutput(io.Discard) // one copy of the help is enough
+		}
+		switch err := flags.Parse(os.Args[1:]); {
+		case errors.Is(err, pflag.ErrHelp):
+			return nil
+		case err != nil:
+			return fmt.Errorf("%w; see --help", err)
+		case flags.NArg() > 0:
+			return fmt.Errorf("heat takes only flags, not %q; see --help", flags.Arg(0))
 		}
 		return run(ctx, world, s)
 	})

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	_ "time/tzdata"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -88,6 +89,15 @@ func TestValuesTravelWhole(t *testing.T) {
 	moment := time.Date(2020, 2, 3, 4, 5, 6, 7, time.UTC)
 	travelsWhole(t, time.Time{}, moment)
 	travelsWhole(t, stamped{moment, base{4}, "not lost to Time's methods"})
+}
+
+func TestTimesKeepTheirZone(t *testing.T) {
+	paris, err := time.LoadLocation("Europe/Paris")
+	require.NoError(t, err)
+	for _, zone := range []*time.Location{paris, time.Local, time.FixedZone("CET", 3600), time.FixedZone("", -61)} {
+		winter := time.Date(2020, 1, 2, 3, 4, 5, 6, zone)
+		assert.Equal(t, winter.AddDate(0, 6, 0).String(), travel(t, winter).AddDate(0, 6, 0).String())
+	}
 }
 
 func TestRandomRecordsTravelWhole(t *testing.T) {
@@ -283,6 +293,7 @@ func BenchmarkRoundTrip(b *testing.B) {
 	benchmark(b, "string", "a short text")
 	benchmark(b, "record", record{Name: "a", Points: make([]point, 10), Best: &point{}})
 	benchmark(b, "map", map[string]int{"a": 1, "b": 2, "c": 3, "d": 4})
+	benchmark(b, "time", time.Now())
 	benchmark(b, "any", []any{1, "a", 2.5})
 	benchmark(b, "bytes-1MiB", make([]byte, 1<<20))
 	benchmark(b, "floats-1MiB", numbered(1<<17))

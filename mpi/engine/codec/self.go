@@ -3,6 +3,7 @@ package codec
 import (
 	"encoding"
 	"reflect"
+	"time"
 	"unsafe"
 )
 
@@ -17,7 +18,7 @@ type binaryCoder interface {
 	encoding.BinaryUnmarshaler
 }
 
-// A selfCoding is a pair of methods by which a type, such as time.Time, encodes itself.
+// A selfCoding is a pair of methods by which a type, such as big.Int, encodes itself.
 type selfCoding struct {
 	methods reflect.Type
 	encode  func(pointer any) ([]byte, error)
@@ -38,6 +39,9 @@ var selfCodings = [...]selfCoding{
 }
 
 func selfCodingOf(t reflect.Type) *selfCoding {
+	if t == reflect.TypeFor[time.Time]() {
+		return &timeCoding
+	}
 	for i := range selfCodings {
 		if s := &selfCodings[i]; reflect.PointerTo(t).Implements(s.methods) && !s.inheritedBy(t) {
 			return s
