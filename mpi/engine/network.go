@@ -22,12 +22,20 @@ type Link interface {
 }
 
 // An Emulator stands between the engine and its connections, to make them behave like a slower network.
-// Every rank then counts as a host of its own. The engine calls it, and its Links, under the lock.
+// Every rank then counts as a host of its own. The engine calls it, and its links, under the rank's lock.
 type Emulator interface {
-	Wrap(peer int, link Link) Link
-	// Due returns how long it is until some Link can read or write more although its descriptor shows
-	// nothing new, or false if none holds anything back.
+	// Wrap takes over one of a rank's connections. Ranks that are goroutines share the Emulator.
+	Wrap(rank int, link Link) EmulatedLink
+}
+
+// An EmulatedLink holds data back, which its descriptor does not show.
+type EmulatedLink interface {
+	Link
+	// Due returns how long it is until the link can read or write more, or false if it holds nothing
+	// back. From then on it is Buffered.
 	Due() (time.Duration, bool)
+	// Paused reports whether it has refused a Write for which its descriptor may have room.
+	Paused() bool
 }
 
 // apart gives each rank a host of its own.
@@ -82,7 +90,7 @@ func (e *Engine) connected(rank int, conn *tcp.Conn) {
 		return
 	}
 	if p.conn = conn; e.options.Emulator != nil {
-		p.conn = e.options.Emulator.Wrap(rank, conn)
+		p.conn = e.options.Emulator.Wrap(e.job.Rank, conn)
 	}
 	p.stream = frame.NewStream(p.conn)
 	e.far = append(e.far, p)
@@ -125,10 +133,15 @@ func (e *Engine) pollFar() (moved bool) {
 func (e *Engine) listSockets() {
 	for i, p := range e.far {
 		e.sockets[i].Events, e.sockets[i].Revents = unix.POLLIN, 0
-		if p.choked {
+		if p.choked && !p.paused() {
 			e.sockets[i].Events |= unix.POLLOUT
 		}
 	}
+}
+
+func (p *peer) paused() bool {
+	link, emulated := p.conn.(EmulatedLink)
+	return emulated && link.Paused()
 }
 
 func (p *peer) serveSocket() bool {

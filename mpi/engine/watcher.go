@@ -97,12 +97,7 @@ func (e *Engine) arm() {
 	if calls := e.calls; e.progress(nil) || e.calls != calls {
 		return
 	}
-	timeout := forever
-	if emulator := e.options.Emulator; emulator != nil {
-		if due, held := emulator.Due(); held {
-			timeout = int(max(due-pollSlack, 0) / time.Millisecond)
-		}
-	}
+	timeout := e.pollTimeout()
 	e.listSockets()
 	w.polled = append(append(w.polled[:0], unix.PollFd{Fd: int32(e.host.Bell()), Events: unix.POLLIN}), e.sockets...)
 	w.armed = true
@@ -117,6 +112,23 @@ func (e *Engine) arm() {
 	}
 	e.mu.Lock()
 	w.armed = false
+}
+
+// pollTimeout returns the milliseconds for which no emulated link is due.
+func (e *Engine) pollTimeout() int {
+	timeout := forever
+	for _, p := range e.far {
+		link, emulated := p.conn.(EmulatedLink)
+		if !emulated {
+			break
+		}
+		if due, held := link.Due(); held {
+			if wait := int(max(due-pollSlack, 0) / time.Millisecond); timeout == forever || wait < timeout {
+				timeout = wait
+			}
+		}
+	}
+	return timeout
 }
 
 // summonWatcher has the watcher arm, for a goroutine that goes to sleep.
