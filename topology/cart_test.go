@@ -11,6 +11,7 @@ import (
 
 	"github.com/tutti-mpi/tutti/collectives"
 	"github.com/tutti-mpi/tutti/mpi"
+	"github.com/tutti-mpi/tutti/mpi/engine"
 	"github.com/tutti-mpi/tutti/topology"
 )
 
@@ -89,6 +90,18 @@ func TestRanksBeyondTheGridGetNil(t *testing.T) {
 			cart.Free()
 		}
 	})
+}
+
+func TestReorderGivesEachHostACompactPatch(t *testing.T) {
+	alternate := func(o *engine.Options) { o.HostOf = []int{0, 1, 0, 1, 0, 1, 0, 1} }
+	require.NoError(t, mpi.RunLocal(t.Context(), 8, func(ctx context.Context, world *mpi.Comm) error {
+		assert.Equal(t, world.Rank(), must(topology.NewCart(ctx, world, []int{2, 4}, nil)).Rank())
+		cart := must(topology.NewCart(ctx, world, []int{2, 4}, nil, topology.WithReorder()))
+		for rank := range cart.Size() {
+			assert.Equal(t, cart.Coords(rank)[1] < 2, cart.Host(rank) == cart.Host(0), "rank %d", rank)
+		}
+		return nil
+	}, alternate))
 }
 
 func TestSubAlongAndDup(t *testing.T) {

@@ -31,8 +31,11 @@ func TestPublishedResultsOnAnyRankCount(t *testing.T) {
 		"EP S": {2, 13}, "IS S": {1, 2, 3, 8, 13}, "CG S": {1, 3, 8}, "EP W": {3}, "IS W": {5}, "CG W": {2}, "IS A": {2},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if testing.Short() && !strings.HasSuffix(name, "S") {
-				t.Skip("only class S is short")
+			if testing.Short() {
+				if !strings.HasSuffix(name, "S") {
+					t.Skip("only class S is short")
+				}
+				rankCounts = rankCounts[len(rankCounts)-1:]
 			}
 			first := ""
 			for _, ranks := range rankCounts {
