@@ -1,0 +1,54 @@
+//go:build !purego
+
+package kernels
+
+import "golang.org/x/sys/cpu"
+
+// mul covers c with the largest tiles that fit. The last tile of a row or column
+// steps back to stay inside, and computes a few elements again.
+func mul(c, a, b Matrix) {
+	if !cpu.X86.HasAVX2 || c.Cols < 8 {
+		mulGo(c, a, b)
+		return
+	}
+	height, wide := 4, 16
+	if c.Rows < height {
+		height, wide = 1, 32
+	}
+	for row := 0; row < c.Rows; row += height {
+		i := min(row, c.Rows-height)
+		for col, width := 0, wide; col < c.Cols; col += width {
+			if c.Cols-col < wide {
+				width = 8
+			}
+			j := min(col, c.Cols-width)
+			pc, pa, pb := &c.Data[i*c.Stride+j], &a.Data[i*a.Stride], &b.Data[j]
+			switch {
+			case width == 32:
+				mul1x32(pc, pa, pb, c.Stride, a.Stride, b.Stride, a.Cols)
+			case width == 16:
+				mul4x16(pc, pa, pb, c.Stride, a.Stride, b.Stride, a.Cols)
+			case height == 4:
+				mul4x8(pc, pa, pb, c.Stride, a.Stride, b.Stride, a.Cols)
+			default:
+				mul1x8(pc, pa, pb, c.Stride, a.Stride, b.Stride, a.Cols)
+			}
+		}
+	}
+}
+
+func filterCell(out *Response, src []float32, stride int, taps *Taps) {
+	if cpu.X86.HasAVX2 {
+		filterCellAVX2(&out.Real[0], &out.Imag[0], &src[0], stride, &taps[0][0])
+	} else {
+		filterCellGo(out, src, stride, taps)
+	}
+}
+
+func distances(out []Lanes, nearest *Nearest, table *Table, codes []Code) {
+	if cpu.X86.HasAVX2 {
+		distancesAVX2(&out[0][0], &nearest.Index[0], &nearest.Distance[0], &table[0][0][0], &codes[0][0], len(codes))
+	} else {
+		distancesGo(out, nearest, table, codes)
+	}
+}

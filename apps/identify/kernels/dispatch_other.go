@@ -1,0 +1,13 @@
+//go:build !amd64 || purego
+
+package kernels
+
+func mul(c, a, b Matrix) { mulGo(c, a, b) }
+
+func filterCell(out *Response, src []float32, stride int, taps *Taps) {
+	filterCellGo(out, src, stride, taps)
+}
+
+func distances(out []Lanes, nearest *Nearest, table *Table, codes []Code) {
+	distancesGo(out, nearest, table, codes)
+}

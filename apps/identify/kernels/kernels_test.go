@@ -1,0 +1,85 @@
+package kernels
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func randomFloats(random *rand.Rand, n int) []float32 {
+	values := make([]float32, n)
+	for i := range values {
+		values[i] = float32(random.NormFloat64())
+	}
+	return values
+}
+
+func randomMatrix(random *rand.Rand, rows, cols, stride int) Matrix {
+	return Matrix{randomFloats(random, rows*stride+cols), rows, cols, stride}
+}
+
+func TestMulMultiplies(t *testing.T) {
+	c := Dense(make([]float32, 4), 2)
+	Mul(c, Dense([]float32{1, 2, 3, 4, 5, 6}, 3), Dense([]float32{1, 0, 0, 1, 2, -1}, 2))
+	require.Equal(t, []float32{7, -1, 16, -1}, c.Data)
+}
+
+func TestMulEqualsItsTwinAndWritesNothingElse(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for rows := 1; rows <= 9; rows++ {
+		for cols := 1; cols <= 73; cols++ {
+			depth := 1 + random.IntN(20)
+			a, b := randomMatrix(random, rows, depth, random.IntN(30)), randomMatrix(random, depth, cols, random.IntN(80))
+			got := randomMatrix(random, rows, cols, cols+3)
+			want := Matrix{append([]float32{}, got.Data...), rows, cols, got.Stride}
+			Mul(got, a, b)
+			mulGo(want, a, b)
+			require.Equal(t, want, got)
+		}
+	}
+}
+
+func TestKernelsRefuseShortBuffers(t *testing.T) {
+	square, short := Dense(make([]float32, 64), 8), Matrix{make([]float32, 63), 8, 8, 8}
+	require.Panics(t, func() { Mul(short, square, square) })
+	require.Panics(t, func() { Mul(square, square, short) })
+	require.Panics(t, func() { FilterCell(new(Response), make([]float32, 18*18-1), 18, new(Taps)) })
+	require.Panics(t, func() { Distances(make([]Lanes, 1), new(Nearest), new(Table), make([]Code, 2)) })
+}
+
+func TestFilterCellEqualsItsTwin(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	var taps Taps
+	for i, value := range randomFloats(random, TapSide*TapSide) {
+		taps[i/TapSide][i%TapSide] = complex(value, random.Float32())
+	}
+	for stride := 18; stride < 30; stride++ {
+		src := randomFloats(random, 18*stride)
+		var got, want Response
+		FilterCell(&got, src, stride, &taps)
+		filterCellGo(&want, src, stride, &taps)
+		require.Equal(t, want, got)
+	}
+}
+
+func TestDistancesEqualsItsTwin(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 3))
+	for _, largest := range []int{2, 16, 34, 256} { // from many ties to all saturated
+		table, codes := new(Table), make([]Code, 1+random.IntN(256))
+		for position := range table {
+			for i := range 256 * len(Lanes{}) {
+				table[position][i%256][i/256] = uint8(random.IntN(largest))
+			}
+			for i := range codes {
+				codes[i][position] = uint8(random.Uint32())
+			}
+		}
+		got, want := make([]Lanes, len(codes)+1), make([]Lanes, len(codes)+1)
+		var gotNearest, wantNearest Nearest
+		Distances(got, &gotNearest, table, codes)
+		distancesGo(want, &wantNearest, table, codes)
+		require.Equal(t, want, got)
+		require.Equal(t, wantNearest, gotNearest)
+	}
+}

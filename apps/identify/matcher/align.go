@@ -1,0 +1,182 @@
+package matcher
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tutti-mpi/tutti/apps/identify/kernels"
+	"github.com/tutti-mpi/tutti/apps/identify/ridges"
+)
+
+const (
+	likelyPairs = 96 // that vote on the pose
+	maxTwist    = 22 // between the turns of two true pairs: 31°
+	maxGap      = 7  // pixels between mates under a warp that fits
+
+	// Align tries few poses, because it sees many more prints than Score does.
+	quickSeeds, thoroughSeeds = 2, 8
+)
+
+// A pair is the guess that two minutiae, one of each print, are the same.
+type pair struct {
+	from, to    point // on the probe and on the other print
+	own, theirs uint8
+	turn        ridges.Angle
+	likeness    float32 // of their codes, times the minutia's worth
+	support     float32 // its likeness, and that of the pairs that agree with it
+}
+
+// An alignment is one way to lay the probe on another print.
+type alignment struct {
+	warp     warp
+	minutiae float32 // how well the minutiae agree under it
+	evidence float32 // the same, with the flow
+}
+
+// Align rates t by how well minutiae and flow agree under the best alignment; more is better.
+func (p *Probe) Align(t *Template) float32 {
+	if found := p.alignments(t, quickSeeds); len(found) > 0 {
+		return found[0].evidence
+	}
+	return 0
+}
+
+// alignments returns the plausible alignments with t, at any rotation, best first.
+func (p *Probe) alignments(t *Template, maxSeeds int) []alignment {
+	pairs := p.likeliestPairs(t)
+	vote(pairs, len(pairs))
+	slices.SortStableFunc(pairs, func(a, b pair) int { return cmp.Compare(b.support, a.support) })
+
+	var alignments []alignment
+	for _, seed := range pairs {
+		if len(alignments) == maxSeeds {
+			break
+		}
+		if !slices.ContainsFunc(alignments, func(a alignment) bool { return a.warp.explains(seed) }) {
+			alignments = append(alignments, p.grow(t, seed, pairs))
+		}
+	}
+	slices.SortStableFunc(alignments, func(a, b alignment) int { return cmp.Compare(b.evidence, a.evidence) })
+	return alignments
+}
+
+// likeliestPairs returns the pairs whose codes are nearest.
+func (p *Probe) likeliestPairs(t *Template) []pair {
+	if len(t.Codes) == 0 {
+		return nil
+	}
+	kernels.Distances(p.distances[:], new(kernels.Nearest), p.table, t.Codes)
+	var counts [256]int
+	for j := range t.Codes {
+		for _, distance := range p.distances[j][:len(p.print.Minutiae)] {
+			counts[distance]++
+		}
+	}
+	limit := 0
+	for total := 0; limit < unrelated && total < likelyPairs; limit++ {
+		total += counts[limit]
+	}
+	p.pairs = p.pairs[:0]
+	for j := range t.Codes {
+		for i, distance := range p.distances[j][:len(p.print.Minutiae)] {
+			if int(distance) < limit && len(p.pairs) < 2*likelyPairs {
+				p.pairs = append(p.pairs, p.pair(t, i, j))
+			}
+		}
+	}
+	return p.pairs
+}
+
+func (p *Probe) pair(t *Template, own, theirs int) pair {
+	a, b := p.print.Minutiae[own], t.Minutiae[theirs]
+	likeness := p.worth[own] * max(0.1, 1-float32(p.distances[theirs][own])/unrelated)
+	return pair{
+		from: placeOf(a), to: placeOf(b), own: uint8(own), theirs: uint8(theirs),
+		turn: b.Direction - a.Direction, likeness: likeness, support: likeness,
+	}
+}
+
+// agreement is 1 if one rigid motion explains both pairs, and falls to 0 where
+// the skin would have to stretch too far.
+func (a *pair) agreement(b *pair) float32 {
+	if a.turn.From(b.turn) > maxTwist || a.own == b.own || a.theirs == b.theirs {
+		return 0
+	}
+	const slack, stretch = 6, 0.2 // in pixels, and as a share of the distance
+	step := b.from.minus(a.from)
+	turn := a.turn + ridges.Angle(int8(b.turn-a.turn)/2)
+	gap := step.times(unit(turn)).minus(b.to.minus(a.to))
+	return max(0, 1-gap.squared()/(slack*slack+stretch*stretch*step.squared()))
+}
+
+// grow starts from the pairs that agree with a seed, and gathers the other minutiae
+// as the warp comes to fit them.
+func (p *Probe) grow(t *Template, seed pair, likely []pair) alignment {
+	anchors := []pair{seed}
+	for i := range likely {
+		if seed.agreement(&likely[i]) > 0.3 {
+			anchors = append(anchors, likely[i])
+		}
+	}
+	w := fitWarp(anchors)
+	var evidence float32
+	for range 3 {
+		if anchors, evidence = p.pairUnder(t, &w); len(anchors) > 0 {
+			w = fitWarp(anchors)
+		}
+	}
+	return alignment{evidence: evidence + p.flowAgreement(t, &w), minutiae: evidence, warp: w}
+}
+
+// pairUnder pairs the minutiae that w brings together, each at most once. The
+// evidence rises with each pair, and falls with each minutia that finds no partner.
+func (p *Probe) pairUnder(t *Template, w *warp) (pairs []pair, evidence float32) {
+	var best [ridges.MaxMinutiae]pair
+	turn := ridges.AngleOf(w.turn.x, w.turn.y)
+	for i, own := range p.print.Minutiae {
+		at := w.apply(placeOf(own))
+		if t.CellAt(at.x, at.y).Clarity == 0 {
+			continue
+		}
+		evidence -= 0.05
+		var found pair
+		for j, theirs := range t.Minutiae {
+			gap := placeOf(theirs).minus(at).squared() / (maxGap * maxGap)
+			if gap >= 1 || (theirs.Direction-own.Direction).From(turn) > maxTwist {
+				continue
+			}
+			candidate := p.pair(t, i, j)
+			if candidate.support *= 1 - gap; candidate.support > found.support {
+				found = candidate
+			}
+		}
+		if found.support > best[found.theirs].support {
+			best[found.theirs] = found
+		}
+	}
+	for _, found := range best[:len(t.Minutiae)] {
+		if found.support > 0 {
+			pairs, evidence = append(pairs, found), evidence+found.support
+		}
+	}
+	return pairs, evidence
+}
+
+// flowAgreement is positive if the ridges run alike where the prints overlap.
+func (p *Probe) flowAgreement(t *Template, w *warp) float32 {
+	const usual = 0.85 // what the flows of different fingers reach
+	const step = 2 * ridges.CellSide
+	var sum, count float32
+	doubled := w.turn.times(w.turn)
+	for y := ridges.CellSide / 2; y < p.print.Height; y += step {
+		for x := ridges.CellSide / 2; x < p.print.Width; x += step {
+			from := point{float32(x), float32(y)}
+			to := w.rigid(from)
+			if own, theirs := p.print.CellAt(from.x, from.y), t.CellAt(to.x, to.y); own.Clarity > 0 && theirs.Clarity > 0 {
+				sum += unit(theirs.Flow-own.Flow).dot(doubled) - usual
+				count++
+			}
+		}
+	}
+	return sum / sqrt(count+1)
+}

@@ -1,0 +1,155 @@
+package matcher
+
+import (
+	"image"
+	"slices"
+
+	"github.com/tutti-mpi/tutti/apps/identify/optical"
+	"github.com/tutti-mpi/tutti/apps/identify/raster"
+	"github.com/tutti-mpi/tutti/apps/identify/ridges"
+)
+
+// A Scorer compares one probe with other prints on an optical processor, which it
+// needs to itself while it is in use.
+type Scorer struct {
+	probe     *Probe
+	processor optical.Processor
+	mesh      mesh
+	sites     []site // one for each loaded patch
+
+	other, view raster.Image // the other print as it is, and as the mesh maps it
+	patches     []int        // the sites that lie on both prints
+	weights     []float32    // of those patches
+	planes      []optical.Plane
+}
+
+// A site is a node of the mesh that lies on the probe's ridges.
+type site struct {
+	node    int
+	normal  point
+	clarity float32
+}
+
+// Load makes the probe the processor's reference.
+func (p *Probe) Load(processor optical.Processor) (*Scorer, error) {
+	s := &Scorer{probe: p, processor: processor, mesh: newMesh(p.print)}
+	s.view = raster.New(s.mesh.columns*spacing+margin, s.mesh.rows*spacing+margin)
+	var corners []image.Point
+	for node := range s.mesh.places {
+		home := s.mesh.home(node)
+		at := point{float32(home.X), float32(home.Y)}
+		if cell := p.print.CellAt(at.x, at.y); cell.Clarity > 0 {
+			// The margin is half a patch, so a centre on the probe is a corner in the view.
+			corners = append(corners, home)
+			s.sites = append(s.sites, site{node, unit(cell.Flow / 2), clarityAround(p.print, at)})
+		}
+	}
+	s.planes = make([]optical.Plane, len(corners))
+	paint(s.view, p.print, margin)
+	return s, processor.Load(s.view, corners)
+}
+
+const (
+	tries         = 3    // alignments that reach the processor
+	chance        = 0.22 // the height of a good chance peak
+	doubt         = 2    // patches of that height are added to every overlap
+	minutiaeShare = 0.03
+)
+
+// A trial is the outcome of correlating under one alignment.
+type trial struct {
+	alignment *alignment
+	polarity  float32 // -1 if one print is a negative
+	score     float32
+	pulls     []pull
+}
+
+// Score returns how alike the probe and t are, from 0 to about 1. It tries the best few
+// alignments, bends the winner to follow the correlation peaks, and looks again. The second
+// look forgives little shift: by then the peaks of a true match are centred, whereas
+// chance peaks have pulled against each other.
+func (s *Scorer) Score(t *Template) (float32, error) {
+	alignments := s.probe.alignments(t, thoroughSeeds)
+	if len(alignments) == 0 {
+		return 0, nil
+	}
+	s.other = raster.Image{Width: t.Width, Height: t.Height, Pix: slices.Grow(s.other.Pix[:0], t.Width*t.Height)[:t.Width*t.Height]}
+	paint(s.other, &t.Print, 0)
+
+	var best trial
+	for i := range min(len(alignments), tries) {
+		s.mesh.follow(&alignments[i].warp)
+		if err := s.correlate(t); err != nil {
+			return 0, err
+		}
+		for _, polarity := range []float32{1, -1} {
+			if next := s.read(&alignments[i], polarity, &lenient); best.alignment == nil || next.score > best.score {
+				best = next
+			}
+		}
+	}
+	s.mesh.follow(&best.alignment.warp)
+	s.mesh.bend(best.pulls, best.alignment.warp.turn)
+	if err := s.correlate(t); err != nil {
+		return 0, err
+	}
+	return max(0, s.read(best.alignment, best.polarity, &strict).score), nil
+}
+
+// correlate fills the planes of the patches where the prints overlap.
+func (s *Scorer) correlate(t *Template) error {
+	s.patches, s.weights = s.patches[:0], s.weights[:0]
+	for i, site := range s.sites {
+		if at := s.mesh.places[site.node]; t.CellAt(at.x, at.y).Clarity > 0 {
+			s.patches, s.weights = append(s.patches, i), append(s.weights, site.clarity*clarityAround(&t.Print, at))
+		}
+	}
+	s.mesh.render(s.view, &s.other)
+	return s.processor.Correlate(s.view, s.patches, s.planes)
+}
+
+// read scores the planes: the mean height of their peaks, drawn towards chance where the
+// overlap is small, plus a little of the minutiae's evidence.
+func (s *Scorer) read(a *alignment, polarity float32, tolls *optical.Plane) trial {
+	result := trial{alignment: a, polarity: polarity, pulls: make([]pull, len(s.patches))}
+	sum, total := float32(doubt*chance), float32(doubt)
+	for i, patch := range s.patches {
+		height, shift := peak(&s.planes[i], polarity, tolls)
+		result.pulls[i] = pull{s.sites[patch].node, shift, s.sites[patch].normal, height * height}
+		sum, total = sum+s.weights[i]*height, total+s.weights[i]
+	}
+	result.score = sum/total + minutiaeShare*a.minutiae/sqrt(total+5)
+	return result
+}
+
+// A toll is taken from a peak's height for its distance from the centre of the plane.
+var lenient, strict = newTolls(0.005), newTolls(0.02)
+
+func newTolls(perSquarePixel float32) (tolls optical.Plane) {
+	for i := range tolls {
+		dx, dy := optical.Shift(i)
+		tolls[i] = perSquarePixel * (dx*dx + dy*dy)
+	}
+	return tolls
+}
+
+func peak(plane *optical.Plane, polarity float32, tolls *optical.Plane) (height float32, shift point) {
+	at := len(plane)/2 + optical.PlaneSide/2
+	for i, value := range plane {
+		if value = polarity*value - tolls[i]; value > height {
+			height, at = value, i
+		}
+	}
+	shift.x, shift.y = optical.Shift(at)
+	return height, shift
+}
+
+// clarityAround is the mean clarity of the middle of a patch, from 0 to 1.
+func clarityAround(p *ridges.Print, at point) float32 {
+	const d = 6
+	var sum int
+	for _, offset := range [...]point{{-d, -d}, {d, -d}, {-d, d}, {d, d}} {
+		sum += int(p.CellAt(at.x+offset.x, at.y+offset.y).Clarity)
+	}
+	return float32(sum) / (4 * 255)
+}
