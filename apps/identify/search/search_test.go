@@ -1,0 +1,160 @@
+package search
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/tutti-mpi/tutti/apps/identify/matcher"
+	"github.com/tutti-mpi/tutti/apps/identify/optical"
+	"github.com/tutti-mpi/tutti/apps/identify/ridges"
+	"github.com/tutti-mpi/tutti/apps/identify/synthetic"
+	"github.com/tutti-mpi/tutti/mpi"
+	"github.com/tutti-mpi/tutti/mpi/mpitest"
+)
+
+const enrolledFingers = 5
+
+// templates has two impressions of each enrolled finger, and of one stranger.
+var templates = sync.OnceValues(func() (all [enrolledFingers + 1][2]*matcher.Template, err error) {
+	for seed := range all {
+		finger := synthetic.NewFinger(uint64(seed))
+		for n := range all[seed] {
+			p, err := ridges.Extract(finger.Impression(n).Image, synthetic.DPI)
+			if err != nil {
+				return all, err
+			}
+			all[seed][n] = matcher.NewTemplate(p)
+		}
+	}
+	return all, nil
+})
+
+func lookUp(data []byte) (*matcher.Template, error) {
+	if len(data) != 2 {
+		return nil, errors.New("smudged")
+	}
+	all, err := templates()
+	return all[data[0]][data[1]], err
+}
+
+// gallery repeats the enrolled fingers, so that every stage meets ties.
+func gallery(size int) (inputs []Input) {
+	for i := range size {
+		inputs = append(inputs, Input{ID: fmt.Sprint(i), Data: []byte{byte(i % enrolledFingers), 0}})
+	}
+	return inputs
+}
+
+var (
+	secondImpression = Input{Origin: "second", Data: []byte{1, 1}}
+	stranger         = Input{Origin: "stranger", Data: []byte{enrolledFingers, 1}}
+	smudged          = Input{Origin: "smudged"}
+	missing          = Input{Origin: "missing", Problem: "no such file"}
+)
+
+type outcome struct {
+	refused            []string
+	answers            []Answer
+	prints, correlated int
+}
+
+// searchOn runs a whole search with shortlists of 12 and 5.
+func searchOn(t *testing.T, ranks int, known, probes []Input, options Options) (result outcome) {
+	t.Helper()
+	mpitest.Goroutines(t, ranks, func(t *mpitest.T, world *mpi.Comm) {
+		inputs := func(all []Input) func(func(Input) bool) {
+			return func(yield func(Input) bool) {
+				require.Equal(t, Root, world.Rank(), "only the root may read inputs")
+				slices.Values(all)(yield)
+			}
+		}
+		e := New(world, new(optical.Simulator), lookUp)
+		e.shortlists = func(int) (aligned, correlated int) { return 12, 5 }
+		require.NoError(t, e.Enroll(t.Context(), inputs(known), func(input Input) {
+			result.refused = append(result.refused, input.Origin+": "+input.Problem)
+		}))
+		require.NoError(t, e.Search(t.Context(), inputs(probes), options, func(answer Answer) error {
+			result.answers = append(result.answers, answer)
+			return nil
+		}))
+		shares, err := e.Shares(t.Context())
+		require.NoError(t, err)
+		for _, share := range shares {
+			result.prints, result.correlated = result.prints+share.Prints, result.correlated+share.Correlated
+		}
+	})
+	return result
+}
+
+func TestAnswersDoNotDependOnTheRanks(t *testing.T) {
+	probes := []Input{secondImpression, smudged, stranger}
+	for _, size := range []int{2, 40} {
+		known := slices.Insert(gallery(size), 1, missing, smudged)
+		want := searchOn(t, 1, known, probes, Options{})
+		require.Equal(t, []string{"missing: no such file", "smudged: smudged"}, want.refused)
+		require.Equal(t, size, want.prints)
+		require.Equal(t, 2*min(size, 5), want.correlated)
+		require.True(t, want.answers[0].Match())
+		require.Equal(t, "1", want.answers[0].Candidates[0].ID)
+		require.Equal(t, "smudged", want.answers[1].Probe.Problem)
+		require.Empty(t, want.answers[1].Candidates)
+		require.False(t, want.answers[2].Match())
+		for _, ranks := range []int{3, 8, 13} {
+			require.Equal(t, want, searchOn(t, ranks, known, probes, Options{}), "%d prints on %d ranks", size, ranks)
+		}
+	}
+}
+
+func TestOptionsDecideWhatIsListed(t *testing.T) {
+	list := func(options Options) []Candidate {
+		return searchOn(t, 3, gallery(15), []Input{secondImpression}, options).answers[0].Candidates
+	}
+	all := list(Options{Exhaustive: true})
+	require.Len(t, all, 15)
+	require.True(t, slices.IsSortedFunc(all, compareCandidates))
+	require.Equal(t, all[:2], list(Options{Top: 2}))
+	require.Len(t, list(Options{}), 5)
+	require.Len(t, list(Options{Top: 13}), 13, "the shortlists grow to the number asked for")
+}
+
+func TestManyProbesAreAnsweredInOrder(t *testing.T) {
+	var probes []Input
+	for i := range 2 * roundInputsPerRank * 2 {
+		probes = append(probes, Input{Origin: fmt.Sprint(i)})
+	}
+	probes[41].Data = secondImpression.Data
+	answers := searchOn(t, 2, gallery(2), probes, Options{Top: 1}).answers
+	require.Len(t, answers, len(probes))
+	for i, answer := range answers {
+		require.Equal(t, probes[i].Origin, answer.Probe.Origin)
+		require.Equal(t, i == 41, answer.Match())
+	}
+}
+
+func TestARoundOfLargeImagesIsBounded(t *testing.T) {
+	large := Input{Data: make([]byte, roundBytes/2)}
+	mpitest.Goroutines(t, 1, func(t *mpitest.T, world *mpi.Comm) {
+		pieces := New(world, nil, nil).deal(func() (Input, bool) { return large, true })
+		require.Len(t, pieces[0].Items, 2)
+	})
+}
+
+func TestRankingKeepsWhatSortingWould(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var ratings []rating
+		for i, value := range rapid.SliceOfN(rapid.IntRange(0, 9), 1, 60).Draw(t, "values") {
+			ratings = append(ratings, rating{float32(value), uint32(i)})
+		}
+		order := ranking[rating]{compareRatings, rapid.IntRange(1, 20).Draw(t, "keep")}
+		cut := rapid.IntRange(0, len(ratings)).Draw(t, "cut")
+		got := order.merge([][]rating{order.best(ratings[cut:])}, [][]rating{order.best(ratings[:cut])})
+		slices.SortFunc(ratings, compareRatings)
+		require.Equal(t, ratings[:min(order.keep, len(ratings))], got[0])
+	})
+}
