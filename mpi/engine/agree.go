@@ -16,6 +16,7 @@ import (
 // to each new chair. The chair decides once every living member has voted. A member that has a decision
 // gives it to each new chair in place of a vote, and the chair adopts it. So a chair decides afresh only
 // if no living member has decided. The last decision is kept, even after Free, for members that lag.
+// Once a member has finished without voting, the decision that says so is the last.
 type agreement struct {
 	e       *Engine
 	id      uint64
@@ -25,7 +26,8 @@ type agreement struct {
 	decision ballot
 	informed int // the chair that is known to have it
 
-	waiter *Op // for the next decision
+	open   bool // own is a vote for the next decision, and stands even if its caller has given up
+	waiter *Op
 	own    ballot
 	voted  int              // the chair that has own
 	votes  map[vote]*ballot // that have no answer yet
@@ -48,10 +50,16 @@ const (
 	noChair      = -1
 )
 
+// A ballot's top flags say which call cast it, so a decision with neither is one of different calls.
+const (
+	byAgree uint64 = 1 << (62 + iota)
+	byShrink
+)
+
 func (e *Engine) agreement(id uint64) *agreement {
 	a := e.agreements[id]
 	if a == nil {
-		a = &agreement{e: e, id: id, votes: map[vote]*ballot{}}
+		a = &agreement{e: e, id: id, votes: map[vote]*ballot{}, decision: ballot{absent: nobodyAbsent}}
 		e.agreements[id] = a
 	}
 	return a
@@ -69,7 +77,7 @@ func (a *agreement) hear(from *peer, h *frame.Header, body []byte) {
 	switch {
 	case h.Kind() == frame.Vote:
 		a.votes[vote{h.Tag, from.rank}] = b
-	case a.waiter != nil && h.Tag == a.decided+1:
+	case a.open && h.Tag == a.decided+1:
 		a.decide(b, from.rank)
 	}
 	a.advance()
@@ -77,26 +85,27 @@ func (a *agreement) hear(from *peer, h *frame.Header, body []byte) {
 
 func (a *agreement) decide(b *ballot, source int) {
 	a.decided++
-	a.decision, a.informed = *b, source
-	if a.waiter.state == agreeing && a.waiter.comm.id == a.id {
+	a.decision, a.informed, a.open = *b, source, false
+	if a.waiter != nil && a.waiter.state == agreeing {
 		a.waiter.finish(nil)
 	}
-	a.waiter = nil
 }
+
+func (a *agreement) chair() int { return a.members[slices.IndexFunc(a.members, a.alive)] }
 
 // advance does whatever has become possible.
 func (a *agreement) advance() {
 	me := a.e.job.Rank
 	if a.members != nil {
-		chair := a.members[slices.IndexFunc(a.members, a.alive)]
-		if a.waiter != nil && chair == me {
+		chair := a.chair()
+		if a.open && chair == me {
 			a.count()
 		}
 		if a.decided > 0 && chair != me && chair != a.informed {
 			a.informed = chair
 			a.send(frame.Decision, chair, a.decided, &a.decision)
 		}
-		if a.waiter != nil && chair != me && chair != a.voted {
+		if a.open && chair != me && chair != a.voted {
 			a.voted = chair
 			a.send(frame.Vote, chair, a.decided+1, &a.own)
 		}
@@ -139,15 +148,24 @@ func (a *agreement) count() {
 // finished answers, and to any other it means nothing.
 func (a *agreement) ask() {
 	me := a.e.job.Rank
-	if a.members[slices.IndexFunc(a.members, a.alive)] != me || a.voted == me {
+	if a.chair() != me || a.voted == me {
 		return
 	}
 	a.voted = me
-	for _, rank := range a.members {
-		if rank != me && a.votes[vote{a.decided + 1, rank}] == nil {
-			a.send(frame.Vote, rank, a.decided+1, &a.own)
-		}
+	for _, rank := range a.awaited() {
+		a.send(frame.Vote, rank, a.decided+1, &a.own)
 	}
+}
+
+// awaited returns the world ranks that this one needs to hear from.
+func (a *agreement) awaited() []int {
+	me := a.e.job.Rank
+	if chair := a.chair(); chair != me {
+		return []int{chair}
+	}
+	return slices.DeleteFunc(slices.Clone(a.members), func(rank int) bool {
+		return rank == me || !a.alive(rank) || a.votes[vote{a.decided + 1, rank}] != nil
+	})
 }
 
 // A Decision is what the surviving members of a communicator have agreed on.
@@ -158,46 +176,84 @@ type Decision struct {
 	ID         uint64 // for a communicator of the survivors
 }
 
-// Agree returns the AND of the survivors' flags, and who they are. It works on a revoked
-// communicator too, and takes the lock.
+// Agree returns the AND of the survivors' flags, of which there are 62, and who they are. It works
+// on a revoked communicator too, and takes the lock.
 func (c *Comm) Agree(ctx context.Context, flags uint64, toShrink bool) (Decision, error) {
 	if c == nil {
 		return Decision{}, ErrNoComm
 	}
-	e, verb := c.e, verbAgree
+	e, verb, by := c.e, verbAgree, byAgree
 	if toShrink {
-		verb = verbShrink
+		verb, by = verbShrink, byShrink
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.calls++
+	if e.profile != nil {
+		defer e.profile.span(verb.String(), now(), 0)
+	}
 	a := e.agreement(c.id)
-	if err := c.usable(); err != nil {
+	if err := c.mayAgree(a); err != nil {
 		return Decision{}, c.Explain(verb.String(), err)
 	}
-	if a.waiter != nil {
-		return Decision{}, c.Explain(verb.String(), Invalid("an earlier Agree or Shrink has not ended"))
-	}
-	a.members, a.voted, a.own = c.members, noChair, ballot{flags: flags, absent: nobodyAbsent}
-	for _, member := range c.failures {
-		a.own.dead.SetBit(&a.own.dead, member, 1)
-	}
-	op := e.newOp(c, verb)
-	op.state, a.waiter = agreeing, op
-	request := op.request()
-	a.advance()
-	if _, err := request.await(ctx); err != nil {
-		a.waiter = &Op{} // the vote stands, and the others may need this rank to see it through
+	if err := a.await(ctx, c, verb); err != nil { // the decision that an earlier call gave up on
 		return Decision{}, err
 	}
-	if absent := a.decision.absent; absent != nobodyAbsent {
-		return Decision{}, c.Explain(verb.String(), fmt.Errorf("%w: %s has left the job", ErrRankFinished, e.describe(int(absent))))
+	if a.decision.absent == nobodyAbsent {
+		a.cast(c, flags|by)
+	}
+	if err := a.await(ctx, c, verb); err != nil {
+		return Decision{}, err
+	}
+	if err := c.checkDecision(&a.decision); err != nil {
+		return Decision{}, c.Explain(verb.String(), err)
 	}
 	return c.survivors(a), nil
 }
 
+func (c *Comm) mayAgree(a *agreement) error {
+	if a.waiter != nil {
+		return Invalid("another goroutine is in Agree or Shrink")
+	}
+	return c.usable()
+}
+
+func (a *agreement) cast(c *Comm, flags uint64) {
+	a.members, a.open, a.voted, a.own = c.members, true, noChair, ballot{flags: flags, absent: nobodyAbsent}
+	for _, member := range c.failures {
+		a.own.dead.SetBit(&a.own.dead, member, 1)
+	}
+	a.advance()
+}
+
+// await returns once this rank's vote, if it has cast one, has led to a decision.
+func (a *agreement) await(ctx context.Context, c *Comm, verb Verb) error {
+	if !a.open {
+		return nil
+	}
+	a.waiter = c.e.newOp(c, verb)
+	a.waiter.state = agreeing
+	_, err := a.waiter.request().await(ctx)
+	a.waiter = nil
+	return err
+}
+
+func (c *Comm) checkDecision(b *ballot) error {
+	switch {
+	case b.absent != nobodyAbsent:
+		return fmt.Errorf("%w: %s has left the job", ErrRankFinished, c.e.describe(int(b.absent)))
+	case b.dead.Bit(c.me) == 1: // its launcher is about to end it
+		return fmt.Errorf("%w: the others count this one as dead", ErrRankFailed)
+	case b.flags&(byAgree|byShrink) == 0:
+		err := fmt.Errorf("%w: some called Agree, and others Shrink", ErrMismatch)
+		c.revokeFor("", err)
+		return err
+	}
+	return nil
+}
+
 func (c *Comm) survivors(a *agreement) Decision {
-	d := Decision{Flags: a.decision.flags, ID: Mix(^c.id, uint64(a.decided))}
+	d := Decision{Flags: a.decision.flags &^ (byAgree | byShrink), ID: Mix(^c.id, uint64(a.decided))}
 	for member, rank := range c.members {
 		if a.decision.dead.Bit(member) == 0 {
 			d.Survivors = append(d.Survivors, rank)
@@ -205,7 +261,7 @@ func (c *Comm) survivors(a *agreement) Decision {
 				d.FirstGroup++
 			}
 		} else {
-			c.e.peer(rank).fail("the other ranks have seen it die") // the launcher's own word is on its way
+			c.e.peer(rank).fail("has been seen to die by other ranks") // the launcher's own word is on its way
 		}
 	}
 	return d

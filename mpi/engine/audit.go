@@ -46,9 +46,13 @@ func (c *Comm) record(call frame.Call) {
 // hear notes another rank's call.
 func (c *Comm) hear(rank int, call frame.Call) {
 	theirs := claim{rank, call}
-	if ahead := (call.Number - int32(c.started)) << 1; ahead <= 0 && c.recent != nil {
+	if call.Word == 0 {
+		c.hearPassed(theirs)
+	} else if distance(c.started, call.Number) <= 0 && c.recent != nil {
 		if mine := c.recent[uint32(call.Number)%recentCalls]; mine.Number == call.Number {
 			c.compare(claim{c.e.job.Rank, mine}, theirs)
+		} else if distance(c.served, call.Number) <= 0 && c.broken() == nil { // too old to compare
+			c.e.peer(rank).tell(frame.Inquiry, c.pieceHeader(frame.Call{Number: call.Number}), nil)
 		}
 	} else if other, ok := c.early[call.Number]; ok {
 		c.compare(other, theirs)
@@ -60,8 +64,23 @@ func (c *Comm) hear(rank int, call frame.Call) {
 	}
 }
 
+// distance has the sign of number minus count, although numbers wrap.
+func distance(count uint64, number int32) int32 { return (number - int32(count)) << 1 }
+
+// hearPassed takes a rank's word that it has done all that it will do in the call of some number.
+func (c *Comm) hearPassed(theirs claim) {
+	c.e.pollBoards()
+	for op := range c.e.ops.all() {
+		waits := op.state == posted || op.state == offered || op.state == onBoard && !op.comm.turn.hopeless
+		if waits && op.comm == c && op.collective() && op.peer.rank == theirs.rank && op.header.Tag == theirs.call.Number {
+			c.compare(claim{c.e.job.Rank, op.header.Collective()}, theirs)
+		}
+	}
+}
+
 func (c *Comm) compare(one, other claim) {
-	if one.call == other.call || errors.Is(c.revoked, ErrMismatch) {
+	// A death fails a collective on some ranks and not on others, whose next calls may then differ.
+	if one.call == other.call || errors.Is(c.revoked, ErrMismatch) || len(c.failures) > 0 {
 		return
 	}
 	if c.members == nil { // nobody can be told yet, and one of the two differs from this rank's call

@@ -26,13 +26,14 @@ func (e *Engine) Close(ctx context.Context) error {
 func (e *Engine) close() error {
 	ctx := context.Background()
 	e.mu.Lock()
+	e.profile.beginClose()
 	e.settleCalls(ctx)
 	e.sayGoodbye()
 	e.awaitGoodbyes(ctx)
+	e.parted = true
 	e.mu.Unlock()
 
 	fenceErr := e.session.Fence(ctx)
-	e.parted.Store(true)
 
 	e.mu.Lock()
 	e.progress(nil)
@@ -81,21 +82,26 @@ func (e *Engine) sayGoodbye() {
 	}
 }
 
-// bidFarewell first names this rank's last collectives, so that a peer that is waiting in another can say so.
+// bidFarewell first gives what may explain this rank's absence to a peer that waits for it: the
+// revocations and the deaths that it knows of, and its last collectives.
 func (p *peer) bidFarewell() {
 	for _, c := range p.e.comms {
-		if c.recent != nil && c.broken() == nil && slices.Contains(c.members, p.rank) {
+		switch {
+		case !slices.Contains(c.members, p.rank):
+		case c.revoked != nil:
+			c.tellRevocation(p.rank)
+		case c.recent != nil && c.broken() == nil:
 			p.tell(frame.Inquiry, c.pieceHeader(c.recent[c.started%recentCalls]), nil)
 		}
 	}
-	p.tell(frame.Goodbye, frame.Header{}, nil)
+	p.tell(frame.Goodbye, frame.Header{Call: p.e.deaths}, nil)
 }
 
 // awaitGoodbyes waits until every linked peer has finished or failed. All that it has sent is then here,
 // and all for it has left.
 func (e *Engine) awaitGoodbyes(ctx context.Context) {
 	for _, p := range e.peers {
-		if p != nil && p.linked && p.gone == nil {
+		if p != nil && p.linked && p.gone == nil && (!p.lost || !e.parted) {
 			op := e.newOp(nil, verbClose)
 			op.state, op.peer = parting, p
 			_, _ = op.request().await(ctx)

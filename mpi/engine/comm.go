@@ -79,7 +79,7 @@ func (e *Engine) newComm(id uint64, name string, members []int, me, firstGroup i
 	}
 	for member, rank := range members {
 		if p := e.peers[rank]; p != nil && p.failed {
-			c.failures = append(c.failures, member)
+			c.noteDeath(member)
 		}
 	}
 	return c

@@ -10,7 +10,6 @@ import (
 	"context"
 	"fmt"
 	"sync"
-	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -34,7 +33,6 @@ type Engine struct {
 	endpoint   *tcp.Endpoint
 
 	errands sync.WaitGroup // talk to the launcher without the lock
-	parted  atomic.Bool    // all ranks have finished
 
 	mu      sync.Mutex
 	stage   stage
@@ -43,6 +41,7 @@ type Engine struct {
 	far     []*peer // linked through TCP
 	sockets []unix.PollFd
 	passes  uint // of progress
+	departures
 
 	comms      map[uint64]*Comm
 	lastComm   *Comm
@@ -95,6 +94,7 @@ func New(ctx context.Context, session bootstrap.Session, heap *shm.Heap, options
 		e.Stop()
 		return nil, fmt.Errorf("joining the job, %s: %w", e.describe(job.Rank), err)
 	}
+	e.beginProfile()
 	return e, nil
 }
 

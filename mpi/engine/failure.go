@@ -3,7 +3,40 @@ package engine
 import (
 	"fmt"
 	"slices"
+
+	"github.com/tutti-mpi/tutti/mpi/engine/frame"
 )
+
+// departures is what a rank knows of the job's end, and of the ranks that have left before it.
+type departures struct {
+	deaths    uint64           // that the launcher has announced, in one order to all ranks
+	premature map[*peer]uint64 // goodbyes that wait until there have been so many
+	parted    bool             // this rank is in the last fence, after which any other may hang up
+}
+
+// hearGoodbye holds a goodbye back until this rank knows of the deaths that the peer knew of. One of
+// them may be why it left, and is then what the calls here must report.
+func (p *peer) hearGoodbye(deaths uint64) {
+	e := p.e
+	if deaths <= e.deaths {
+		delete(e.premature, p)
+		p.finish()
+		return
+	}
+	if e.premature == nil {
+		e.premature = map[*peer]uint64{}
+	}
+	e.premature[p] = deaths
+}
+
+// hearDeath takes the launcher's word.
+func (p *peer) hearDeath(cause string) {
+	p.fail(cause)
+	p.e.deaths++
+	for other, deaths := range p.e.premature {
+		other.hearGoodbye(deaths)
+	}
+}
 
 // finish takes a peer's goodbye. What it sent before has arrived, and it matches nothing more.
 func (p *peer) finish() {
@@ -19,7 +52,7 @@ func (p *peer) finish() {
 			op.finish(nil)
 		case op.state == offered:
 			op.finish(p.gone)
-		case op.state == queued && op.offer.ID != op.id(): // not an offer, and the peer still reads
+		case op.state == queued && op.header.Kind() != frame.Offer: // the peer still reads
 		default:
 			op.cancel(p.gone)
 		}
@@ -35,13 +68,15 @@ func (p *peer) lose(cause error) {
 	p.lost = true
 	e := p.e
 	e.alertWatcher()
-	if e.stage == finished && p.gone != nil || e.stage == stopped {
-		return // both have said goodbye, and it has hung up
+	if e.parted || e.stage == stopped || e.stage == finished && p.gone != nil {
+		p.finish() // neither needs anything more of the other
+		return
 	}
-	text := fmt.Sprintf("%s lost its link to it: %v", e.describe(e.job.Rank), cause)
 	e.errands.Go(func() {
-		if e.parted.Load() || !e.session.Accuse(p.rank, text) {
-			observer{e}.RankFailed(p.rank, text)
+		if !e.session.Accuse(p.rank, cause.Error()) {
+			e.mu.Lock()
+			defer e.mu.Unlock()
+			p.fail(fmt.Sprintf("cannot be reached by %s: %v", e.describe(e.job.Rank), cause))
 		}
 	})
 }
@@ -53,8 +88,11 @@ func (p *peer) fail(cause string) {
 		return
 	}
 	p.readLastWords()
-	p.gone = fmt.Errorf("%w: %s: %s", ErrRankFailed, e.describe(p.rank), cause)
+	p.gone = fmt.Errorf("%w: %s %s", ErrRankFailed, e.describe(p.rank), cause)
 	p.failed, p.lost, p.midway, p.arrival = true, true, nil, arrival{}
+	if e.watcher.armed { // the peer may have died between clearing this rank's flag and ringing its bell
+		e.host.SetAsleep(true)
+	}
 	e.alertWatcher()
 	e.pollBoards()
 	for _, c := range e.comms {
@@ -66,8 +104,10 @@ func (p *peer) fail(cause string) {
 		case op.peer == p:
 			op.finish(p.gone)
 		case c == nil || len(c.failures) == 0 || c.members[c.failures[len(c.failures)-1]] != p.rank:
-		case op.collective() || op.peer == nil:
+		case op.collective():
 			op.cancel(p.gone) // its own peer may be waiting for the dead one
+		case op.peer == nil:
+			op.cancel(c.unacknowledged())
 		}
 	}
 	for _, a := range e.agreements {
@@ -90,19 +130,27 @@ func (p *peer) readLastWords() {
 
 func (c *Comm) noteFailure(p *peer) {
 	for box := range c.mail {
-		letters := &c.mail[box].letters
+		// The bytes of an offer died with the peer, and no later message may take its place.
+		letters, gap := &c.mail[box].letters, false
 		for l := range letters.All() {
-			if l.from == p && l.data == nil { // the bytes died with it
+			if l.from != p {
+				continue
+			}
+			if gap = gap || l.data == nil; gap {
 				letters.Remove(&l.entry)
 			}
 		}
 	}
 	if member := slices.Index(c.members, p.rank); member >= 0 {
-		c.failures = append(c.failures, member)
-		if c.revoked != nil && c.revoker == p.rank { // it may not have told everyone
-			c.revoker = c.e.job.Rank
-			c.announceRevocation()
-		}
+		c.noteDeath(member)
+	}
+}
+
+func (c *Comm) noteDeath(member int) {
+	c.failures = append(c.failures, member)
+	if c.revoked != nil && c.revoker == c.members[member] { // it may not have told everyone
+		c.revoker = c.e.job.Rank
+		c.announceRevocation()
 	}
 }
 

@@ -14,7 +14,7 @@ const maxEvents = 1 << 20
 type profile struct {
 	bootstrap.Profile
 	tracing      bool
-	began        time.Duration
+	began, ended time.Duration // the program's own work
 	waiters      int
 	waitingSince time.Duration
 	rank         int
@@ -28,7 +28,24 @@ func newProfile(job bootstrap.Membership) *profile {
 	}
 	return &profile{
 		Profile: bootstrap.Profile{BytesTo: map[int]int64{}, BytesFrom: map[int]int64{}},
-		tracing: settings.CollectTrace, began: now(), rank: job.Rank, counts: map[route]uint64{},
+		tracing: settings.CollectTrace, rank: job.Rank, counts: map[route]uint64{},
+	}
+}
+
+// beginProfile starts the clock once all ranks have joined. It takes the lock.
+func (e *Engine) beginProfile() {
+	if e.profile != nil {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.profile.began = now()
+	}
+}
+
+// beginClose counts the rest of the job as waiting, for the ranks that are still at work.
+func (p *profile) beginClose() {
+	if p != nil {
+		p.ended = now()
+		p.beginWait()
 	}
 }
 
@@ -103,6 +120,8 @@ func (p *profile) close() *bootstrap.Profile {
 	if p == nil {
 		return nil
 	}
+	p.span("Close", p.ended, 0)
+	p.endWait()
 	p.Wall = now() - p.began
 	return &p.Profile
 }

@@ -17,7 +17,7 @@ type observer struct{ e *Engine }
 func (o observer) RankFailed(rank int, cause string) {
 	o.e.mu.Lock()
 	defer o.e.mu.Unlock()
-	o.e.peer(rank).fail(cause)
+	o.e.peer(rank).hearDeath(cause)
 }
 
 func (o observer) Activity() bootstrap.Activity {

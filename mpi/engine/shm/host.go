@@ -51,7 +51,8 @@ type Host struct {
 	handles  []atomic.Uint64 // by receiver, then by sender
 	blocks   [][]byte        // open until Close
 	accepted []bool          // by sender
-	seen     uint32
+	seen     uint32          // announcements
+	found    int             // the sender whose ring is accepted next
 	ringData int
 	copier   copier
 }
@@ -96,17 +97,26 @@ func (h *Host) Dial(to int) (*Writer, error) {
 }
 
 // Dialled reports whether Accept has a ring to give.
-func (h *Host) Dialled() bool { return h.cards[h.me].announced.Load() > h.seen }
+func (h *Host) Dialled() bool { return h.cards[h.me].announced.Load() != h.seen && h.findRing() }
+
+// findRing looks for rings rather than count them, since a rank may die between making one and announcing it.
+func (h *Host) findRing() bool {
+	announced := h.cards[h.me].announced.Load()
+	for from, accepted := range h.accepted {
+		if !accepted && h.handles[h.me*len(h.cards)+from].Load() != 0 {
+			h.found = from
+			return true
+		}
+	}
+	h.seen = announced
+	return false
+}
 
 // Accept opens a ring that a rank has made to this one. Dialled must be true.
 func (h *Host) Accept() (from int, reader *Reader, err error) {
-	handles := h.handles[h.me*len(h.cards):]
-	for h.accepted[from] || handles[from].Load() == 0 {
-		from++
-	}
+	from = h.found
 	h.accepted[from] = true
-	h.seen++
-	r, err := h.openRing(Handle(handles[from].Load()), from)
+	r, err := h.openRing(Handle(h.handles[h.me*len(h.cards)+from].Load()), from)
 	if err != nil {
 		return from, nil, err
 	}
