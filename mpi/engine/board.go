@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/tutti-mpi/tutti/mpi/engine/hint"
 	"github.com/tutti-mpi/tutti/mpi/engine/layout"
 	"github.com/tutti-mpi/tutti/mpi/engine/shm"
 )
@@ -115,19 +116,27 @@ func (b *Board) count(seat, bytes int) {
 }
 
 // boardYields is how often a rank yields for a note before it starts to mind its links as well.
-const boardYields = 8
+const boardYields = 4
+
+// awaitBriefly needs no lock, and is all of most waits.
+func (b *Board) awaitBriefly(mark shm.Mark) {
+	board, pace := b.c.board, &b.c.e.pace
+	for range pace.spins {
+		if board.Reached(mark) {
+			return
+		}
+		hint.Spinning()
+	}
+	t := now()
+	for i := 0; i < boardYields && !board.Reached(mark) && pace.mayYield(t); i++ {
+		t = pace.yield(t, false)
+	}
+}
 
 func (b *Board) await(mark shm.Mark) bool {
-	board, pace := b.c.board, &b.c.e.pace
-	if b.c.e.profile == nil {
-		for range pace.spins {
-			if board.Reached(mark) {
-				break
-			}
-		}
-		for i := 0; i < boardYields && !board.Reached(mark); i++ {
-			pace.yield(false)
-		}
+	board := b.c.board
+	if b.c.e.profile == nil { // or else the wait is to be counted
+		b.awaitBriefly(mark)
 	}
 	if !board.Reached(mark) {
 		b.block(mark, false)

@@ -123,6 +123,9 @@ func (e *Engine) Stop() {
 	for op := range e.ops.all() {
 		op.finish(ErrClosed)
 	}
+	for e.pollers > 0 { // one may be napping on the bell
+		e.pause()
+	}
 	e.mu.Unlock()
 	<-e.watcher.ended
 	if e.endpoint != nil {

@@ -56,7 +56,7 @@ type Engine struct {
 
 	calls    uint64 // begun or woken
 	moves    uint64 // of bytes or operations
-	spinners int
+	pollers int
 	sleepers sleepers
 	watcher  watcher
 	profile  *profile // nil unless asked for
@@ -121,7 +121,7 @@ func (e *Engine) joinHost(heap *shm.Heap) (err error) {
 			e.neighbours = append(e.neighbours, rank)
 		}
 	}
-	e.pace = newPace(onHost > job.HostCPUs, e.options.Goroutines)
+	e.pace.init(onHost > job.HostCPUs, e.options.Goroutines)
 	e.limits = newLimits(job.Size, len(e.neighbours), e.pace.crowded, e.options)
 	if e.options.Emulator != nil {
 		e.job, config.Index = apart(job), 0

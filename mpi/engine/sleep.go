@@ -50,9 +50,7 @@ func (e *Engine) sleep(ctx context.Context, requests []Request) (done bool) {
 	s.timer.Stop()
 	s.report = bootstrap.Wait{}
 	e.sleepers.spare = append(e.sleepers.spare, s)
-	if e.pace.budget = longBudget; now()-began > idleWait {
-		e.pace.budget = shortBudget
-	}
+	e.pace.slept(now() - began)
 	return anyDone(requests)
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"math"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -53,8 +54,8 @@ func (e *Engine) watch() {
 		needed := asleep && (w.summoned || recent < fewCalls) || recent == 0 && e.ops.pending() > 0
 		w.summoned = false
 		switch {
-		case e.spinners == 0 && (needed || quiet >= quietTicks):
-			e.arm()
+		case e.pollers == 0 && (needed || quiet >= quietTicks):
+			e.arm(forever)
 		case asleep:
 			e.rest(timer, sleeperTick)
 		default:
@@ -65,7 +66,7 @@ func (e *Engine) watch() {
 
 // drain makes progress until there is none to make, or a caller has taken over.
 func (e *Engine) drain() (moved bool) {
-	for calls := e.calls; e.spinners == 0 && e.calls == calls && e.progress(nil); {
+	for calls := e.calls; e.pollers == 0 && e.calls == calls && e.progress(nil); {
 		moved = true
 		e.mu.Unlock()
 		e.mu.Lock() // callers have had their chance
@@ -85,50 +86,47 @@ func (e *Engine) rest(timer *time.Timer, period time.Duration) {
 }
 
 const (
-	forever = -1
+	forever = math.MaxInt32 * time.Millisecond
 	// The last stretch before an emulated link is due is spun, since a timer overshoots.
 	pollSlack = 200 * time.Microsecond
 )
 
-func (e *Engine) arm() {
+// arm blocks until something arrives, for at most limit. The watcher does so, or else a waiter that naps.
+func (e *Engine) arm(limit time.Duration) {
 	w := &e.watcher
 	e.host.SetAsleep(true)
 	defer e.host.SetAsleep(false)
-	if calls := e.calls; e.progress(nil) || e.calls != calls {
+	if completed := e.ops.completed; e.progress(nil) || e.ops.completed != completed {
 		return
 	}
-	timeout := e.pollTimeout()
+	limit = e.untilDue(limit)
 	e.listSockets()
 	w.polled = append(append(w.polled[:0], unix.PollFd{Fd: int32(e.host.Bell()), Events: unix.POLLIN}), e.sockets...)
 	w.armed = true
 	e.mu.Unlock()
-	_, _ = unix.Poll(w.polled, timeout) // an interruption is one more look
-	if timeout == 0 {
-		shm.Yield()
-	}
+	_, _ = unix.Poll(w.polled, int(limit.Milliseconds())) // an interruption is one more look
 	if w.polled[0].Revents != 0 {
 		var strokes [64]byte
 		_, _ = unix.Read(e.host.Bell(), strokes[:])
+	} else if limit < time.Millisecond {
+		shm.Yield()
 	}
 	e.mu.Lock()
 	w.armed = false
 }
 
-// pollTimeout returns the milliseconds for which no emulated link is due.
-func (e *Engine) pollTimeout() int {
-	timeout := forever
+// untilDue shortens a sleep to the time for which no emulated link is due.
+func (e *Engine) untilDue(limit time.Duration) time.Duration {
 	for _, p := range e.far {
 		link, emulated := p.conn.(EmulatedLink)
 		if !emulated {
 			break
 		}
 		if due, held := link.Due(); held {
-			if wait := int(max(due-pollSlack, 0) / time.Millisecond); timeout == forever || wait < timeout {
-				timeout = wait
-			}
+			limit = min(limit, max(due-pollSlack, 0))
 		}
 	}
-	return timeout
+	return limit
 }
 
 // summonWatcher has the watcher arm, for a goroutine that goes to sleep.
