@@ -8,6 +8,7 @@ import (
 
 	"github.com/tutti-mpi/tutti/mpi"
 	"github.com/tutti-mpi/tutti/mpi/engine"
+	"github.com/tutti-mpi/tutti/mpi/engine/codec"
 	"github.com/tutti-mpi/tutti/mpi/engine/frame"
 	"github.com/tutti-mpi/tutti/mpi/engine/layout"
 )
@@ -121,7 +122,7 @@ func decode[T any](t *engine.Turn, data []byte, from int) (v T) {
 	if !t.OK() {
 		return v
 	}
-	v, err := engine.Decode[T](data)
+	v, err := codec.Decode[T](data)
 	if err != nil {
 		t.Fail(fmt.Errorf("%w: from rank %d: %w", mpi.ErrMismatch, from, err))
 	}

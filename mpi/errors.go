@@ -16,7 +16,8 @@ var (
 	// ErrType is a message of another type than the buffer, which is used up likewise, or a type
 	// that cannot travel.
 	ErrType = engine.ErrType
-	// ErrMismatch means that ranks disagree on a collective. It revokes the communicator.
+	// ErrMismatch means that ranks disagree on a collective. Package collectives
+	// then revokes the communicator.
 	ErrMismatch = engine.ErrMismatch
 	// ErrRankFailed means that the call depends on a rank that has died. Calls see it only under
 	// gorun --keep-going, since otherwise a death ends the job.

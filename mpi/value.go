@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tutti-mpi/tutti/mpi/engine"
+	"github.com/tutti-mpi/tutti/mpi/engine/codec"
 	"github.com/tutti-mpi/tutti/mpi/engine/layout"
 )
 
@@ -18,8 +19,8 @@ func SendValue[T any](ctx context.Context, c *Comm, v T, to, tag int) error {
 func RecvValue[T any](ctx context.Context, c *Comm, from, tag int) (v T, status Status, err error) {
 	result, err := c.engine().Do(ctx, &engine.Message{Verb: engine.Recv, Type: layout.EncodedType, Rank: from, Tag: tag, Allocates: true})
 	if err == nil && from != ProcNull {
-		if v, err = engine.Decode[T](result.Data); err != nil {
-			err = c.engine().Explain(engine.Recv.Describe(result.Source, result.Tag), err)
+		if v, err = codec.Decode[T](result.Data); err != nil {
+			err = c.engine().Explain(engine.Recv.Describe(layout.EncodedType, result.Source, result.Tag), err)
 		}
 	}
 	status, _ = statusOf(result, nil)

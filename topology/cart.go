@@ -67,10 +67,7 @@ func (g grid) split(ctx context.Context, c *mpi.Comm, color, cell int) (*Cart, e
 	for dim := range g.dims {
 		neighbors = append(neighbors, g.step(public.Rank(), dim, -1), g.step(public.Rank(), dim, 1))
 	}
-	l, err := newLinks(ctx, public, neighbors, neighbors)
-	if err != nil {
-		return nil, err
-	}
+	l := newLinks(public, neighbors, neighbors)
 	l.opposed = true
 	return &Cart{Comm: public, links: l, grid: g}, nil
 }
@@ -185,9 +182,6 @@ func (c *Cart) Neighbors() []int { return slices.Clone(c.links.sources) }
 
 // Free releases the Cart on this rank. Pending operations still finish.
 func (c *Cart) Free() { c.neighborhood().free() }
-
-// Revoke makes the calls on this Cart fail on every rank, those of its Halos included.
-func (c *Cart) Revoke() { c.links.revoke() }
 
 func (c *Cart) neighborhood() *links {
 	if c == nil {

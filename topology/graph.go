@@ -124,11 +124,7 @@ func newGraph(ctx context.Context, c *mpi.Comm, sources, destinations []int) (*G
 	if err != nil {
 		return nil, err
 	}
-	l, err := newLinks(ctx, public, sources, destinations)
-	if err != nil {
-		return nil, err
-	}
-	return &Graph{public, l}, nil
+	return &Graph{public, newLinks(public, sources, destinations)}, nil
 }
 
 // Dup returns a Graph with the same edges, whose messages never meet those of g.
@@ -147,9 +143,6 @@ func (g *Graph) Destinations() []int { return slices.Clone(g.links.destinations)
 
 // Free releases the Graph on this rank. Pending operations still finish.
 func (g *Graph) Free() { g.neighborhood().free() }
-
-// Revoke makes the calls on this Graph fail on every rank.
-func (g *Graph) Revoke() { g.links.revoke() }
 
 func (g *Graph) neighborhood() *links {
 	if g == nil {

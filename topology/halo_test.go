@@ -159,6 +159,22 @@ func TestCancelledExchangeRevokesOnlyItsCart(t *testing.T) {
 	})
 }
 
+func TestCancelledCollectiveEndsAnExchange(t *testing.T) {
+	onCart(t, []int{2}, nil, func(ctx context.Context, line *topology.Cart) {
+		dup := must(line.Dup(ctx))
+		h := must(topology.NewHalo[int](ctx, dup, []int{1}, 1))
+		assert.NoError(t, collectives.Barrier(ctx, line.Comm))
+		if line.Rank() == 0 {
+			cancelled, cancel := context.WithCancel(ctx)
+			cancel()
+			assert.ErrorIs(t, collectives.Barrier(cancelled, dup.Comm), context.Canceled)
+		} else {
+			assert.ErrorIs(t, h.Exchange(ctx, make([]int, 3)), mpi.ErrRevoked)
+		}
+		assert.NoError(t, collectives.Barrier(ctx, line.Comm))
+	})
+}
+
 func TestSteadyExchangesAllocateNothing(t *testing.T) {
 	const runs = 200
 	c := haloCase{[]int{1, 2}, []int{40, 40}, []bool{true, true}, 1, true}

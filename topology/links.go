@@ -1,10 +1,10 @@
 package topology
 
 import (
-	"context"
 	"sync"
 
 	"github.com/tutti-mpi/tutti/mpi"
+	"github.com/tutti-mpi/tutti/mpi/engine"
 )
 
 // links joins a rank to its neighbours.
@@ -20,24 +20,13 @@ type links struct {
 
 const neighborTag = 0 // Halos take the tags above it
 
-// newLinks takes over public, and frees it on an error.
-func newLinks(ctx context.Context, public *mpi.Comm, sources, destinations []int) (*links, error) {
-	private, err := public.Dup(ctx)
-	if err != nil {
-		public.Free()
-		return nil, err
-	}
-	return &links{public: public, private: private, sources: sources, destinations: destinations}, nil
+func newLinks(public *mpi.Comm, sources, destinations []int) *links {
+	private := (*mpi.Comm)((*engine.Comm)(public).Twin("the neighbour exchanges"))
+	return &links{public: public, private: private, sources: sources, destinations: destinations}
 }
 
 func (l *links) free() {
 	if l != nil {
 		l.public.Free()
-		l.private.Free()
 	}
-}
-
-func (l *links) revoke() {
-	l.public.Revoke()
-	l.private.Revoke()
 }

@@ -64,7 +64,7 @@ func (r *round) finish(ctx context.Context, call string) error {
 		status, err := t.request.Wait(ctx)
 		if err != nil && ctx.Err() != nil && !withdrawn {
 			withdrawn = true
-			r.links.revoke() // the ranks are out of step, and a neighbour may wait for ever
+			r.links.public.Revoke() // the ranks are out of step, and a neighbour may wait for ever
 		}
 		if first == nil {
 			first = t.check(status, err)

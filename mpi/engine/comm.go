@@ -40,6 +40,7 @@ type Comm struct {
 	probes  match.Queue[Op]
 	pending int // operations
 	freed   bool
+	twin    *Comm
 
 	revoked      error
 	revoker      int   // the world rank that gave the cause
@@ -106,6 +107,16 @@ func (c *Comm) Derive(id uint64, origin string, members []int, firstGroup int) *
 	return c.e.newComm(id, name, members, slices.Index(members, c.e.job.Rank), firstGroup)
 }
 
+// Twin returns a communicator for the messages of a layer above c, which the name describes. It is revoked
+// and freed with c, and never by itself. Twin takes the lock.
+func (c *Comm) Twin(name string) *Comm {
+	c.e.mu.Lock()
+	defer c.e.mu.Unlock()
+	c.twin = c.e.newComm(Mix(c.id, 0), name+" of "+c.name, c.members, c.me, c.FirstGroup())
+	c.twin.revoked, c.twin.revoker = c.revoked, c.e.job.Rank
+	return c.twin
+}
+
 // Rank returns this rank's place in its group. Like the other facts here, it needs no lock.
 func (c *Comm) Rank() int { return c.me - c.local.first }
 
@@ -138,9 +149,11 @@ func (c *Comm) Engine() *Engine { return c.e }
 func (c *Comm) Free() {
 	c.e.mu.Lock()
 	defer c.e.mu.Unlock()
-	if !c.freed && c.e.stage == running {
-		c.freed = true
-		c.dissolveIfIdle()
+	for _, each := range []*Comm{c, c.twin} {
+		if each != nil && !each.freed && c.e.stage == running {
+			each.freed = true
+			each.dissolveIfIdle()
+		}
 	}
 }
 

@@ -56,7 +56,7 @@ type Engine struct {
 
 	calls    uint64 // begun or woken
 	moves    uint64 // of bytes or operations
-	pollers int
+	pollers  int
 	sleepers sleepers
 	watcher  watcher
 	profile  *profile // nil unless asked for

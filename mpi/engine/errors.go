@@ -4,13 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"github.com/tutti-mpi/tutti/mpi/engine/codec"
 )
 
 // The errors that callers can test for. Package mpi documents them.
 var (
 	ErrArgument     = errors.New("invalid argument")
 	ErrTruncated    = errors.New("message longer than the buffer")
-	ErrType         = errors.New("wrong type")
+	ErrType         = codec.ErrType
 	ErrMismatch     = errors.New("ranks disagree on a collective")
 	ErrRankFailed   = errors.New("a rank has failed")
 	ErrRankFinished = errors.New("waiting for a rank that has finished")

@@ -107,5 +107,5 @@ func (c *Comm) target(rank int) *peer { return c.e.peer(c.members[c.remote.first
 func (c *Comm) refuse(m *Message, err error) error {
 	m.staging.Release()
 	c.noteSeen(err)
-	return c.Explain(m.Verb.Describe(m.Rank, m.Tag), err)
+	return c.Explain(m.Verb.Describe(m.Type, m.Rank, m.Tag), err)
 }

@@ -221,7 +221,7 @@ func (op *Op) String() string {
 	case op.verb >= verbAgree:
 		return op.verb.String()
 	}
-	return op.verb.Describe(int(op.entry.Key.Source), int(op.entry.Key.Tag))
+	return op.verb.Describe(op.typ, int(op.entry.Key.Source), int(op.entry.Key.Tag))
 }
 
 // A Verb is the call that started an operation.
@@ -247,7 +247,11 @@ func (v Verb) String() string {
 }
 
 // Describe returns the call as errors show it.
-func (v Verb) Describe(rank, tag int) string {
+func (v Verb) Describe(typ *layout.Type, rank, tag int) string {
+	name := v.String()
+	if typ == layout.EncodedType {
+		name += "Value"
+	}
 	direction, rankText, tagText := "to", fmt.Sprint(rank), fmt.Sprint("tag ", tag)
 	if v >= Recv {
 		direction = "from"
@@ -258,5 +262,5 @@ func (v Verb) Describe(rank, tag int) string {
 			tagText = "any tag"
 		}
 	}
-	return fmt.Sprintf("%v(%s %s, %s)", v, direction, rankText, tagText)
+	return fmt.Sprintf("%s(%s %s, %s)", name, direction, rankText, tagText)
 }

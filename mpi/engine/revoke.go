@@ -71,4 +71,8 @@ func (c *Comm) enforceRevocation() {
 	c.early = nil
 	c.discardLetters(pointToPoint)
 	c.discardLetters(collectiveTraffic)
+	if c.twin != nil {
+		c.twin.revoked, c.twin.revoker = c.revoked, c.e.job.Rank
+		c.twin.enforceRevocation()
+	}
 }

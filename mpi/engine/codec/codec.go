@@ -20,7 +20,7 @@ import (
 )
 
 // ErrType is wrapped by Decode when the sender's type has another layout than the receiver's.
-var ErrType = errors.New("types differ")
+var ErrType = errors.New("wrong type")
 
 // Encode returns v as a message that shares no memory with it.
 // A value that cannot travel whole is an error that names the field.
