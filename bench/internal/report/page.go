@@ -1,0 +1,99 @@
+// Package report shows results as text, or as one HTML file with plots.
+package report
+
+import (
+	"slices"
+	"strconv"
+)
+
+// A Page is a whole report.
+type Page struct {
+	Title    string
+	Warning  string // what the reader must know before trusting a figure
+	Facts    []Fact
+	Sections []Section // those with no table and no chart are left out
+	Notes    []string
+}
+
+// A Fact is a line of a page's heading.
+type Fact struct{ Name, Value string }
+
+// A Section has charts, which only HTML shows, or a table, or both.
+type Section struct {
+	Title, Text string
+	Charts      Charts
+	Table       Table
+}
+
+// A Table has columns of labels, and then columns of figures.
+type Table struct {
+	Head   []string
+	Labels int
+	Rows   [][]string
+}
+
+// Blank fills a cell that has no value.
+const Blank = "-"
+
+// Add appends a row.
+func (t *Table) Add(cells ...string) { t.Rows = append(t.Rows, cells) }
+
+// Fields writes numbers for a CSV file, with no exponent and about seven digits.
+func Fields(numbers ...float64) []string {
+	fields := make([]string, len(numbers))
+	for i, x := range numbers {
+		fields[i] = strconv.FormatFloat(x, 'f', -1, 32)
+	}
+	return fields
+}
+
+// An Axis is logarithmic.
+type Axis struct {
+	Label  string
+	Format func(float64) string
+	Binary bool // its ticks are at powers of two
+}
+
+// A Style names a line. The lines of a chart that have one Name have one colour.
+type Style struct {
+	Name   string
+	Dashed string // what dashes mean, if it has them
+	Guide  bool   // it is a grey line to compare with
+	Smooth bool   // its points are not marked
+	Marks  string // what its points mean, if it has nothing but them
+}
+
+// Charts are plots of the same two quantities.
+type Charts struct {
+	X, Y   Axis
+	charts []*chart
+}
+
+type chart struct {
+	title string
+	lines []*line
+}
+
+type line struct {
+	Style
+	points [][2]float64
+}
+
+// Add appends a point to a line of a chart, and makes either if it is new. A point that a logarithmic
+// axis cannot show is left out.
+func (c *Charts) Add(title string, style Style, x, y float64) {
+	if x <= 0 || y <= 0 {
+		return
+	}
+	in := findOrAdd(&c.charts, &chart{title: title}, func(other *chart) bool { return other.title == title })
+	l := findOrAdd(&in.lines, &line{Style: style}, func(other *line) bool { return other.Style == style })
+	l.points = append(l.points, [2]float64{x, y})
+}
+
+func findOrAdd[T any](list *[]T, fresh T, matches func(T) bool) T {
+	if i := slices.IndexFunc(*list, matches); i >= 0 {
+		return (*list)[i]
+	}
+	*list = append(*list, fresh)
+	return fresh
+}
