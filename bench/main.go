@@ -51,7 +51,7 @@ func main() {
 
 func newCommand(j *job) *cobra.Command {
 	command := newRunCommand(j)
-	command.AddCommand(newListCommand(), newCompareCommand(j), newReportCommand(j))
+	command.AddCommand(newListCommand(), newCompareCommand(j), newReportCommand(j), newPlanCommand(j))
 	command.SilenceErrors, command.SilenceUsage, command.CompletionOptions.DisableDefaultCmd = true, true, true
 	command.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, c.CommandPath())

@@ -1,17 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tutti-mpi/tutti/bench/internal/cases"
-	"github.com/tutti-mpi/tutti/bench/internal/measure"
 	"github.com/tutti-mpi/tutti/bench/internal/units"
 	"github.com/tutti-mpi/tutti/mpi"
 	"github.com/tutti-mpi/tutti/mpi/engine/emulation"
@@ -21,13 +17,6 @@ var (
 	usualCases = []string{"p2p", "collectives", "analysis"}
 	sweepCases = []string{"pingpong", "stream", "barrier", "bcast", "allreduce", "alltoall", "analysis"}
 	usualSizes = []int{8, 128, 1 << 10, 8 << 10, 64 << 10, 1 << 20}
-)
-
-// The limits of the command line.
-const (
-	maxBuffer = 1 << 30
-	maxDelay  = time.Second
-	maxBudget = time.Minute
 )
 
 // runFlags are the command line as it was typed.
@@ -67,7 +56,7 @@ func newRunCommand(j *job) *cobra.Command {
 	flags.StringSliceVarP(&f.cases, "cases", "c", nil, "time these cases or groups: `NAMES` from bench list, or all")
 	flags.StringSliceVarP(&f.sizes, "sizes", "s", nil, "use these `SIZES`, such as 8,64KiB (default: 8 B to 1 MiB, as far as the link allows)")
 	flags.IntSliceVar(&f.ranks, "ranks", nil, "use these `COUNTS` of the job's ranks (default: all)")
-	flags.DurationVar(&f.budget, "time", 60*time.Millisecond, "measure each row for this `TIME`")
+	flags.DurationVar(&f.budget, "time", 100*time.Millisecond, "measure each row for this `TIME`")
 	flags.StringSliceVar(&f.links, "link", nil, "emulate links of these `SPEEDS`, such as 10mbit,1gbit")
 	flags.DurationSliceVar(&f.delays, "delay", nil, "emulate links with these one-way `TIMES`, such as 0,500us,5ms")
 	flags.StringVar(&f.burst, "burst", "32KiB", "let an idle emulated link send this `SIZE` at once; 0 is a plain wire")
@@ -78,8 +67,8 @@ func newRunCommand(j *job) *cobra.Command {
 
 func (f *runFlags) sweep() (s *sweep, err error) {
 	s = &sweep{budget: f.budget, ranks: distinct(f.ranks)}
-	if f.budget <= 0 || f.budget > maxBudget {
-		return nil, fmt.Errorf("--time must be over 0 and at most %v, not %v", maxBudget, f.budget)
+	if err := checkBudget(f.budget); err != nil {
+		return nil, err
 	}
 	if s.shapes, err = f.shapes(); err != nil {
 		return nil, err
@@ -115,50 +104,4 @@ func (f *runFlags) shapes() (shapes []emulation.Shape, err error) {
 		}
 	}
 	return shapes, nil
-}
-
-func checkDelay(delay time.Duration) error {
-	if delay < 0 || delay > maxDelay {
-		return fmt.Errorf("--delay must be from 0 to %v, not %v", maxDelay, delay)
-	}
-	return nil
-}
-
-// checkOneHost is for emulated links, which need one clock.
-func checkOneHost(world *mpi.Comm) error {
-	if len(measure.Hosts(world)) > 1 {
-		return errors.New("an emulated link needs all ranks on one host: start the job without --host or --hostfile")
-	}
-	return nil
-}
-
-func parseSize(text string) (int, error) {
-	size, err := units.ParseBytes(text)
-	if err == nil && (size == 0 || size%cases.WordSize != 0 || size > maxBuffer) {
-		err = fmt.Errorf("%s is not a multiple of %d bytes from %[2]d to 1GiB", text, cases.WordSize)
-	}
-	return size, err
-}
-
-// parseAll returns a flag's values in ascending order, each once.
-func parseAll[T cmp.Ordered](flag string, texts []string, parse func(string) (T, error)) ([]T, error) {
-	values := make([]T, len(texts))
-	for i, text := range texts {
-		var err error
-		if values[i], err = parse(text); err != nil {
-			return nil, fmt.Errorf("%s: %w", flag, err)
-		}
-	}
-	return distinct(values), nil
-}
-
-func distinct[T cmp.Ordered](values []T) []T {
-	return slices.Compact(slices.Sorted(slices.Values(values)))
-}
-
-func orZero[T any](values []T) []T {
-	if len(values) == 0 {
-		return make([]T, 1)
-	}
-	return values
 }

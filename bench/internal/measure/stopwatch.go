@@ -84,11 +84,12 @@ func (w *Stopwatch) Time(work func() error) (time.Duration, error) {
 	}
 }
 
+// await yields even on a host that seems to have CPUs to spare, since virtual hosts may share theirs.
 func (w *Stopwatch) await(instant time.Duration) {
-	const oversleep = 2 * time.Millisecond
+	const oversleep, longYield = 2 * time.Millisecond, 3 * time.Microsecond
 	time.Sleep(instant - w.now() - oversleep)
-	for w.now() < instant {
-		if w.crowded {
+	for left := instant - w.now(); left > 0; left = instant - w.now() {
+		if w.crowded || left > longYield {
 			shm.Yield()
 		}
 	}

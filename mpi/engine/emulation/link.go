@@ -27,9 +27,10 @@ type link struct {
 	wire *wire
 	now  func() time.Duration
 
-	stamp       []byte // what has not left of the current piece's
-	toWrite     int    // of the current piece
-	front       []byte // room for a stamp and a head
+	stamp       []byte        // what has not left of the current piece's
+	toWrite     int           // of the current piece
+	front       []byte        // room for a stamp and a head
+	leaves      time.Duration // the current piece
 	batched     int
 	batchLeaves time.Duration // the last full one
 	resumes     time.Duration
@@ -68,9 +69,14 @@ func (l *link) beginPiece(size int) bool {
 	if l.paused = now < l.resumes; l.paused {
 		return false
 	}
-	leaves, arrives := l.wire.book(now, size)
+	onWire := WireBytes(size)
+	if now < l.leaves {
+		onWire = queuedBytes(size)
+	}
+	var arrives time.Duration
+	l.leaves, arrives = l.wire.book(now, onWire)
 	if l.batched += size; l.batched >= batch {
-		l.batched, l.resumes, l.batchLeaves = 0, l.batchLeaves-resumeEarly, leaves
+		l.batched, l.resumes, l.batchLeaves = 0, l.batchLeaves-resumeEarly, l.leaves
 	}
 	l.stamp = binary.LittleEndian.AppendUint64(l.stamp, uint64(arrives))
 	l.stamp = binary.LittleEndian.AppendUint32(l.stamp, uint32(size))

@@ -116,6 +116,16 @@ func TestTheLinksOfARankShareItsWire(t *testing.T) {
 	require.Equal(t, []time.Duration{100, 200, 100}, waits)
 }
 
+func TestQueuedWritesSharePackets(t *testing.T) {
+	r := newRig(Shape{Rate: 8e6})
+	l := r.link(0, &pipe{})
+	for range 3 {
+		_, err := l.Write(make([]byte, 40), nil)
+		require.NoError(t, err)
+	}
+	require.Equal(t, (128+65+65)*time.Microsecond, l.leaves-l.now())
+}
+
 func TestALinkTakesABoundedAmountAhead(t *testing.T) {
 	r := newRig(Shape{Rate: 10e6})
 	l := r.link(0, &pipe{})
