@@ -35,7 +35,7 @@ func Init(ctx context.Context, opts ...Option) (*Job, error) {
 			return nil, err
 		}
 		if process.rank, err = engine.New(ctx, session, nil, collect(opts)); err != nil {
-			return nil, err
+			return nil, joinError{err, session}
 		}
 	}
 	process.holds++

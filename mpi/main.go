@@ -8,6 +8,10 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"time"
+
+	"github.com/tutti-mpi/tutti/mpi/bootstrap"
+	"github.com/tutti-mpi/tutti/mpi/engine"
 )
 
 // The exit statuses, as other Go programs and shells have them.
@@ -16,6 +20,9 @@ const (
 	statusPanic  = 2
 	statusSignal = 128
 )
+
+// headStart lets the rank that has revoked a communicator fail first, and so be named as the cause.
+const headStart = 400 * time.Millisecond
 
 // Main joins the job, runs body and leaves. An error or a panic ends the whole job.
 // Started without a launcher, the program is a job of one rank.
@@ -28,12 +35,15 @@ func Main(body func(ctx context.Context, world *Comm) error, opts ...Option) {
 	}
 	job, err := Init(context.Background(), opts...)
 	if err != nil {
-		complain(err.Error())
+		if unjoined, ok := errors.AsType[joinError](err); !ok || !unjoined.session.Abort(statusError, err.Error()) {
+			complain(err.Error())
+		}
 		os.Exit(statusError)
 	}
 	ctx := untilSignal(job.World().Size() == 1)
 	status := job.run(ctx, body)
-	if err := job.Close(context.Background()); err != nil {
+	// Ranks notice a signal at different points, so some will not have made the others' last calls.
+	if err := job.Close(context.Background()); err != nil && (ctx.Err() == nil || !errors.Is(err, engine.ErrSkipped)) {
 		complain(err.Error())
 		status = max(status, statusError)
 	}
@@ -42,26 +52,37 @@ func Main(body func(ctx context.Context, world *Comm) error, opts ...Option) {
 	}
 }
 
+// A joinError keeps the link to the launcher, which can name once what all ranks have met.
+type joinError struct {
+	error
+	session bootstrap.Session
+}
+
+func (e joinError) Unwrap() error { return e.error }
+
 // run returns the status with which the rank is to leave in good order, or does not return.
 func (j *Job) run(ctx context.Context, body func(context.Context, *Comm) error) int {
+	returned := false
 	defer func() {
 		if value := recover(); value != nil {
 			fmt.Fprintf(os.Stderr, "panic: %v\n\n%s", value, debug.Stack())
 			j.fail(statusPanic, fmt.Sprint("panic: ", value))
+		} else if !returned {
+			j.fail(statusError, "its body called runtime.Goexit, and did not return")
 		}
 	}()
 	err := body(ctx, j.World())
-	if err == nil {
+	if returned = true; err == nil {
 		return 0
 	}
 	if status, ok := errors.AsType[ExitStatus](err); ok {
 		return int(status)
 	}
-	// A rank may hear of the signal from another rank a moment before it gets its own.
-	if errors.Is(err, context.Canceled) || errors.Is(err, ErrRankFinished) {
-		if received, ok := awaitSignal(ctx); ok {
-			return statusSignal + int(received)
-		}
+	if received, ok := signalBehind(ctx, err); ok {
+		return statusSignal + int(received)
+	}
+	if engine.IsEcho(err) {
+		time.Sleep(headStart)
 	}
 	j.fail(statusError, err.Error())
 	return statusError

@@ -14,6 +14,8 @@ type signalError syscall.Signal
 
 func (s signalError) Error() string { return "signal: " + syscall.Signal(s).String() }
 
+func (signalError) Is(target error) bool { return target == context.Canceled }
+
 // untilSignal returns a context that ends on SIGINT or SIGTERM. A launcher kills ranks that linger;
 // for a rank that is alone, the second signal does.
 func untilSignal(alone bool) context.Context {
@@ -32,10 +34,16 @@ func untilSignal(alone bool) context.Context {
 // signalSpread is how much later than another a rank may get the job's signal.
 const signalSpread = 200 * time.Millisecond
 
-func awaitSignal(ctx context.Context) (signalError, bool) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(signalSpread):
+// signalBehind returns the signal, if any, that has made a body fail with err.
+func signalBehind(ctx context.Context, err error) (signalError, bool) {
+	switch {
+	case errors.Is(err, context.Canceled), errors.Is(err, ErrRankFinished):
+		select { // a rank may hear of the signal from another a moment before it gets its own
+		case <-ctx.Done():
+		case <-time.After(signalSpread):
+		}
+	case !errors.Is(err, ErrRankFailed):
+		return 0, false
 	}
 	return errors.AsType[signalError](context.Cause(ctx))
 }

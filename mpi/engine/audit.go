@@ -91,19 +91,22 @@ func (c *Comm) compare(one, other claim) {
 	c.revokeFor("", err)
 }
 
+// ErrSkipped marks the mismatch in which a rank has made no call at all.
+var ErrSkipped = errors.New("never made that call")
+
 // mismatch describes two calls, of which one may be zero: never made.
 func (e *Engine) mismatch(one, other claim) error {
 	if one.call.Word == 0 || other.call.Word != 0 && other.rank < one.rank {
 		one, other = other, one
 	}
-	second := fmt.Sprintf("called %v", other.call)
+	second := fmt.Errorf("called %v", other.call)
 	switch {
 	case other.call.Word == 0:
-		second = "never made that call"
+		second = ErrSkipped
 	case other.call.Number != one.call.Number:
-		second += fmt.Sprintf(" as number %d", other.call.Number)
+		second = fmt.Errorf("%w as number %d", second, other.call.Number)
 	}
-	return fmt.Errorf("%w: as collective number %d, %s called %v, but %s %s",
+	return fmt.Errorf("%w: as collective number %d, %s called %v, but %s %w",
 		ErrMismatch, one.call.Number, e.describe(one.rank), one.call, e.describe(other.rank), second)
 }
 
@@ -138,10 +141,13 @@ func (c *Comm) noteSeen(err error) {
 	}
 }
 
-// lastMismatch returns, once nothing more can arrive, a mismatch that no caller has been told of.
-func (e *Engine) lastMismatch() error {
+// lastMismatch returns, once nothing more can arrive, a mismatch that no caller has been told of. Two
+// different calls come before a skipped one.
+func (e *Engine) lastMismatch() (skipped error) {
 	for _, err := range e.unreported {
-		return err
+		if skipped = err; !errors.Is(err, ErrSkipped) {
+			return err
+		}
 	}
 	for _, c := range e.comms {
 		l := c.mail[collectiveTraffic].letters.First()
@@ -150,5 +156,5 @@ func (e *Engine) lastMismatch() error {
 		}
 		return e.mismatch(claim{l.from.rank, l.header.Collective()}, claim{rank: e.job.Rank})
 	}
-	return nil
+	return skipped
 }

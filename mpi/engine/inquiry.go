@@ -39,6 +39,8 @@ func (op *Op) inquire() (again bool) {
 	case op.peer == nil && (op.state == posted || op.state == probing):
 		op.inquireOfAny()
 		return true
+	case op.state == background || op.state == inLine:
+		return true // only to keep its report fresh
 	case op.peer == nil || op.inquired:
 	case op.collective():
 		op.inquired = true

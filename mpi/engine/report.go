@@ -32,7 +32,13 @@ func (o observer) Waits() bootstrap.WaitReport {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.stage >= finished {
-		return bootstrap.WaitReport{Waits: []bootstrap.Wait{{Call: "Close: it has finished"}}}
+		wait := bootstrap.Wait{Call: "Close, having finished"}
+		for op := range e.ops.all() {
+			if op.state == parting {
+				wait.Peers = op.awaited()
+			}
+		}
+		return bootstrap.WaitReport{Waits: []bootstrap.Wait{wait}}
 	}
 	for _, s := range e.sleepers.asleep {
 		if s.report.Call != "" {
@@ -52,9 +58,7 @@ func describeWait(requests []Request) bootstrap.Wait {
 			continue
 		}
 		calls = append(calls, fmt.Sprintf("%v on %s", r.op, r.op.comm.name))
-		if r.op.peer != nil {
-			wait.Peers = append(wait.Peers, r.op.peer.rank)
-		}
+		wait.Peers = append(wait.Peers, r.op.awaited()...)
 		anyone = anyone || r.op.peer == nil && r.op.verb <= Probe
 	}
 	slices.Sort(wait.Peers)
@@ -66,6 +70,23 @@ func describeWait(requests []Request) bootstrap.Wait {
 	}
 	wait.Call = strings.Join(calls, " or ")
 	return wait
+}
+
+// awaited returns the world ranks that an operation waits for.
+func (op *Op) awaited() (ranks []int) {
+	switch {
+	case op.peer != nil:
+		return []int{op.peer.rank}
+	case op.state == agreeing:
+		return op.e.agreement(op.comm.id).awaited()
+	case op.collective(): // it waits for the one that another goroutine runs
+		for piece := range op.e.ops.all() {
+			if piece.comm == op.comm && piece.collective() && piece.peer != nil {
+				ranks = append(ranks, piece.peer.rank)
+			}
+		}
+	}
+	return ranks
 }
 
 const module = "github.com/tutti-mpi/tutti/"
@@ -95,7 +116,7 @@ func callSite() string {
 func programIsBusy() bool {
 	dump := make([]byte, 16<<20)
 	busy := regexp.MustCompile(`^goroutine \d+ \[(running|runnable|syscall|IO wait|sleep)`)
-	notTheProgram := regexp.MustCompile(`\ncreated by (os/signal\.|` + regexp.QuoteMeta(module) + `(mpi|collectives)[./])|` + regexp.QuoteMeta(module) + `mpi/(engine|bootstrap)[./]`)
+	notTheProgram := regexp.MustCompile(`\ncreated by os/signal\.|` + regexp.QuoteMeta(module) + `mpi/(engine|bootstrap)[./]`)
 	for goroutine := range strings.SplitSeq(string(dump[:runtime.Stack(dump, true)]), "\n\n") {
 		if busy.MatchString(goroutine) && !notTheProgram.MatchString(goroutine) {
 			return true

@@ -61,6 +61,9 @@ func (c *Comm) hearRevocation(from int, h *frame.Header, text []byte) {
 	}
 }
 
+// IsEcho reports whether err only passes on a cause that another rank has met.
+func IsEcho(err error) bool { return errors.As(err, new(remoteError)) }
+
 func (c *Comm) enforceRevocation() {
 	c.e.pollBoards() // a step that is complete still counts
 	for op := range c.e.ops.all() {

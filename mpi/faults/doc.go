@@ -1,0 +1,3 @@
+// Package faults holds only tests: real jobs whose ranks fail, hang, recover, or run on awkward
+// machines. Their programs are under testdata.
+package faults
