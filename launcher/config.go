@@ -50,7 +50,7 @@ type Config struct {
 
 	// RemoteShell is the command, with any options, that reaches another host. It is ssh if empty.
 	RemoteShell []string
-	// Slurm reaches every host through srun instead, this one too.
+	// Slurm reaches every host through srun instead, this one too unless it is called localhost.
 	Slurm bool
 	// Agent is an executable that calls ServeAgent when its only argument is AgentFlag. If it is
 	// empty, or a host is of another platform, an agent is built from source.
@@ -60,7 +60,6 @@ type Config struct {
 	Stdout, Stderr io.Writer // written from one goroutine, in whole lines; nil discards
 	TagOutput      bool      // start each line with its rank
 	OutputFolder   string    // also write each rank's output to rank.N/stdout and stderr there
-	Interactive    bool      // someone is watching, so show a prompt before its line ends
 	Trace          io.Writer // gets the timeline that Settings.CollectTrace asks for
 
 	// Signals are those that the caller has caught. SIGINT, SIGTERM and SIGHUP are passed on, and

@@ -2,12 +2,9 @@ package launcher
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/tutti-mpi/tutti/launcher/internal/control"
-	"github.com/tutti-mpi/tutti/launcher/internal/report"
-	"github.com/tutti-mpi/tutti/mpi/bootstrap"
 )
 
 const (
@@ -16,8 +13,6 @@ const (
 	// Once a job ends, a host that is silent for lastBeats is left to clean up by itself.
 	lastBeat  = 250 * time.Millisecond
 	lastBeats = 8
-	// waitsLimit is how long a rank may take to say what it waits for.
-	waitsLimit = 2 * time.Second
 	// clockProbes are exchanged with each host for a trace. The quickest sets its clock.
 	clockProbes = 8
 )
@@ -30,14 +25,6 @@ func newHeartbeat(config Config) control.Heartbeat {
 		}
 	}
 	return control.Heartbeat{Interval: interval, Limit: max(0, int((config.Silence+interval-1)/interval))}
-}
-
-// A hangWatch counts the beats for which no rank has moved.
-type hangWatch struct {
-	paused     bool
-	moves      int
-	stuckBeats int
-	explained  bool // the present standstill has had its report
 }
 
 // A clock relates a host's time to the coordinator's.
@@ -95,66 +82,4 @@ func (j *job) probeClock(h *host) {
 		h.clock.probes++
 		h.orders.Put(control.Beat{Sent: time.Now().UnixNano(), ClockOnly: true})
 	}
-}
-
-// watchForHang asks the ranks what they wait for once all have been asleep for HangAfter. If one
-// has other work, it asks again as much later.
-func (j *job) watchForHang() {
-	moves, blocked := j.exitedRanks+j.fencedRanks, true
-	for _, h := range j.hosts {
-		moves += h.pulse.Moves
-		blocked = blocked && (h.done || h.pulse.Blocked && h.silentBeats <= 1)
-	}
-	if moves != j.moves {
-		j.moves, j.stuckBeats, j.explained = moves, 0, false
-	}
-	if j.stuckBeats++; !blocked {
-		j.stuckBeats = 0
-	}
-	if j.explained || j.config.HangAfter < 0 || time.Duration(j.stuckBeats)*j.heartbeat.Interval < j.config.HangAfter {
-		return
-	}
-	j.stuckBeats = 0
-	j.survey(true, waitsLimit, func(waits map[int]bootstrap.WaitReport) {
-		states := j.rankStates(waits)
-		if j.ending || j.explained || j.moves != moves || slices.ContainsFunc(states, report.RankState.MayMove) {
-			return
-		}
-		j.explained = true
-		j.say("all ranks have been stuck for %v with nothing in flight; the job goes on, and Ctrl-C ends it\n%s", j.config.HangAfter, report.Waits(states))
-	})
-}
-
-// explainWaits prints what each rank is doing, stuck or not.
-func (j *job) explainWaits(when string, then func()) {
-	j.survey(true, waitsLimit, func(waits map[int]bootstrap.WaitReport) {
-		if !j.ending {
-			j.say("what the ranks are doing %s\n%s", when, report.Waits(j.rankStates(waits)))
-		}
-		then()
-	})
-}
-
-func (j *job) rankStates(waits map[int]bootstrap.WaitReport) []report.RankState {
-	states := make([]report.RankState, len(j.ranks))
-	for number, r := range j.ranks {
-		state := report.RankState{Host: r.host.Name}
-		answer, answered := waits[number]
-		switch {
-		case r.left:
-			state.Phase = report.Finished
-		case r.exited:
-			state.Phase = report.Exited
-		case r.fenced:
-			state.Phase = report.Fenced
-		case !r.joined:
-			state.Phase = report.Outside
-		case !answered:
-			state.Phase = report.Mute
-		default:
-			state.WaitReport = answer
-		}
-		states[number] = state
-	}
-	return states
 }

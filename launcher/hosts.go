@@ -123,7 +123,12 @@ func (j *job) commandsFor(h *host) []control.Command {
 	for _, i := range h.commands() {
 		p := j.config.Programs[i]
 		command := control.Command{Path: h.paths[i], Args: slices.Clone(p.Args), Env: p.Env, Dir: cmp.Or(p.Dir, h.Dir, current)}
-		command.DirOptional = p.Dir == "" && h.Dir == ""
+		if p.Dir == "" && h.Dir == "" {
+			command.DirOptional = true
+			if h.local { // the ranks inherit it, even if its path is closed to this user
+				command.Dir = ""
+			}
+		}
 		if p.Dir != "" && !filepath.IsAbs(p.Dir) {
 			command.Dir = filepath.Join(current, p.Dir)
 		}

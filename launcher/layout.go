@@ -109,7 +109,7 @@ func (l *layout) add(host placement.Host, command int, slurm bool) {
 	i, known := l.index[host.Key()]
 	if !known {
 		i = len(l.sites)
-		l.index[host.Key()], l.sites = i, append(l.sites, &site{Host: host, local: !slurm && isThisHost(host)})
+		l.index[host.Key()], l.sites = i, append(l.sites, &site{Host: host, local: isThisHost(host) && (!slurm || host.Name == "localhost")})
 	}
 	l.sites[i].ranks = append(l.sites[i].ranks, control.Assignment{Rank: len(l.hostOf), Command: command})
 	l.hostOf = append(l.hostOf, i)

@@ -56,8 +56,8 @@ type job struct {
 	helpers   sync.WaitGroup // the goroutines that reach hosts
 	over      chan struct{}  // closed when no more tasks will run
 
-	readyHosts int
-	started    bool
+	readyHosts      int
+	started, paused bool
 	exchange
 	verdict
 	surveys
@@ -88,7 +88,7 @@ func newJob(config Config) (*job, error) {
 	j := &job{
 		config: config, layout: layout, ranks: make([]rank, len(layout.hostOf)),
 		tasks: mailbox.New[func()](), timers: map[*time.Timer]bool{}, heartbeat: newHeartbeat(config),
-		exchange: exchange{values: map[string]string{}}, surveys: surveys{open: map[int]*survey{}},
+		exchange: exchange{values: map[string]string{}}, surveys: surveys{openSurveys: control.Surveys[*host]{}},
 		inputCredit: make(chan struct{}, inputWindow), over: make(chan struct{}),
 	}
 	for _, s := range layout.sites {
@@ -116,7 +116,7 @@ func newJob(config Config) (*job, error) {
 func (j *job) run(ctx context.Context) *Failure {
 	c := j.config
 	j.printer = output.New(
-		output.Options{Stdout: c.Stdout, Stderr: c.Stderr, Tag: c.TagOutput, Folder: c.OutputFolder, Interactive: c.Interactive},
+		output.Options{Stdout: c.Stdout, Stderr: c.Stderr, Tag: c.TagOutput, Folder: c.OutputFolder, Alone: len(j.ranks) == 1},
 		func(err error) { j.tasks.Put(func() { j.outputFailed(err) }) })
 	go j.listen(ctx)
 
@@ -208,7 +208,7 @@ func (j *job) hear(h *host, event control.Event) {
 	case control.Pulse:
 		j.hearPulse(h, e)
 	case control.SurveyDone:
-		j.hearSurvey(h, e)
+		j.openSurveys.Answer(e.ID, h, e.Waits)
 	case control.Notice:
 		j.say("host %s: %s", h.Name, e.Text)
 	case control.Broken:

@@ -214,7 +214,7 @@ func (j *job) hostEnded(h *host, why string) {
 	if len(lost) > 0 && !j.ending {
 		j.hostLost(h, lost, why)
 	}
-	j.excuseFromSurveys(h)
+	j.openSurveys.Excuse(h)
 	j.endIfAllExited()
 	j.closeIfAllEnded()
 }

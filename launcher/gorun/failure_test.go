@@ -181,7 +181,7 @@ func TestKilledAgentLeavesNothing(t *testing.T) {
 func blockedOutputDelaysNoKill(t *testing.T, s scene) {
 	reader, writer, err := os.Pipe()
 	require.NoError(t, err)
-	defer reader.Close()
+	defer func() { _ = reader.Close() }()
 	command := s.command(t, "join 2:pid fence 1:sleep=300ms 1:exit=3 0:hang flood")
 	command.Stdout = writer
 	j := start(t, command)

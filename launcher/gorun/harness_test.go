@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -27,6 +28,8 @@ func TestMain(m *testing.M) {
 	for _, name := range []string{"SLURM_JOB_NODELIST", "SLURM_NODELIST", "PBS_NODEFILE"} {
 		_ = os.Unsetenv(name)
 	}
+	// They mostly wait, so more can run at once than there are cores.
+	_ = flag.Set("test.parallel", "6")
 	m.Run()
 }
 

@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -57,15 +58,20 @@ func launch(line commandLine) error {
 	config := line.config
 	attachToTerminal(&config)
 	config.Agent, _ = os.Executable() // without it, an agent is built from source
-	if line.traceFile != "" {
-		trace, err := os.Create(line.traceFile)
-		if err != nil {
-			return &launcher.Failure{Rank: launcher.NoRank, Status: 1, Cause: "--trace: " + err.Error()}
-		}
-		config.Trace = trace
-		return cmp.Or(launcher.Run(context.Background(), config), trace.Close())
+	if line.traceFile == "" {
+		return launcher.Run(context.Background(), config)
 	}
-	return launcher.Run(context.Background(), config)
+	// A file that cannot be written is refused at once, but keeps its content until there is a trace.
+	trace, err := os.OpenFile(line.traceFile, os.O_WRONLY|os.O_CREATE, 0o666)
+	if err != nil {
+		return &launcher.Failure{Rank: launcher.NoRank, Status: 1, Cause: "--trace: " + err.Error()}
+	}
+	config.Trace = trace
+	err = launcher.Run(context.Background(), config)
+	if written, _ := trace.Seek(0, io.SeekCurrent); written > 0 {
+		err = cmp.Or(err, trace.Truncate(written))
+	}
+	return cmp.Or(err, trace.Close())
 }
 
 // complain gives signals their usual effect back first, since standard error may be a full pipe.

@@ -56,3 +56,18 @@ func profilesAreReported(t *testing.T, s scene) {
 		assert.Equal(t, 3*messages, strings.Count(string(text), part), part)
 	}
 }
+
+func TestOnlyATraceReplacesAFile(t *testing.T) {
+	t.Parallel()
+	old := strings.Repeat("precious", 1000)
+	path := writeFile(t, t.TempDir(), "trace", old)
+	read := func() []byte {
+		text, err := os.ReadFile(path)
+		require.NoError(t, err)
+		return text
+	}
+	assert.Equal(t, 127, runCommand(t, gorun(t, "--trace", path, "meant-as-an-argument")).status)
+	assert.Equal(t, old, string(read()))
+	assert.Equal(t, result{}, oneHost(t).run(t, "--trace="+path+" join profile=1"))
+	assert.True(t, json.Valid(read()))
+}

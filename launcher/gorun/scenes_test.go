@@ -25,6 +25,7 @@ var behaviours = map[string]func(*testing.T, scene){
 	"hang":                  hangExplainsItself,
 	"statistics and traces": profilesAreReported,
 	"arguments are data":    argumentsAreData,
+	"programs on mpi":       storiesOfMPIPrograms,
 }
 
 func needLinux(t *testing.T) {

@@ -91,12 +91,12 @@ func TestProgramsThatCannotStart(t *testing.T) {
 func TestChildOfRankIsNoRank(t *testing.T) {
 	t.Parallel()
 	needLinux(t)
-	command := gorun(t, "-n", "2", probe(t), "join", `1:sh="$0" join where; ls -l /proc/self/fd; env`)
+	command := gorun(t, "-n", "2", probe(t), "join", `1:sh="$0" join where; ls -l /proc/self/fd; env | grep -e PMI -e ^TUTTI`)
 	command.Env = append(os.Environ(), "SLURM_STEP_NUM_TASKS=4")
 	got := runCommand(t, command)
 	require.Equal(t, 0, got.status, got.stderr)
 	assert.Contains(t, got.stdout, "0/1 on ")
-	assert.NotRegexp(t, `socket:|memfd:|(?m)^PMI_|_FD=`, got.stdout)
+	assert.NotRegexp(t, `socket:|memfd:|PMI_|_FD=`, got.stdout)
 }
 
 func TestLowDescriptorLimit(t *testing.T) {
@@ -120,7 +120,7 @@ func TestJobsNeverShareACore(t *testing.T) {
 			assert.NotContains(t, seen, cpus)
 			seen = append(seen, cpus)
 		} else if len(seen) > 0 {
-			j.await(&j.stderr, "the ranks run unbound: 1 need a core each, and 0 of the", 1)
+			j.await(&j.stderr, "the ranks run unbound: each needs a free core, and 0 of the", 1)
 			return
 		}
 	}

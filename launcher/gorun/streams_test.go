@@ -61,7 +61,7 @@ func TestUnreadInputDoesNotHoldTheJob(t *testing.T) {
 	t.Parallel()
 	zeros, err := os.Open("/dev/zero")
 	require.NoError(t, err)
-	defer zeros.Close()
+	defer func() { _ = zeros.Close() }()
 	command := oneHost(t).command(t, "join sleep=50ms")
 	command.Stdin = zeros
 	assert.Equal(t, result{}, runCommand(t, command))
@@ -72,7 +72,7 @@ func TestLostOutputIsAFailure(t *testing.T) {
 	needLinux(t)
 	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
 	require.NoError(t, err)
-	defer full.Close()
+	defer func() { _ = full.Close() }()
 	command := oneHost(t).command(t, "0:write=result")
 	command.Stdout = full
 	assert.Equal(t, result{1, "", "gorun: writing the ranks' output: write /dev/stdout: no space left on device\n"}, runCommand(t, command))

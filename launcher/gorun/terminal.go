@@ -30,7 +30,6 @@ func attachToTerminal(config *launcher.Config) {
 	if term.IsTerminal(syscall.Stdin) {
 		config.Stdin = foregroundInput{}
 	}
-	config.Interactive = term.IsTerminal(syscall.Stdout) || term.IsTerminal(syscall.Stderr)
 
 	// With SIGPIPE caught, a closed pipe is an error from Write, and the job ends in good order.
 	wanted := []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGTSTP, syscall.SIGCONT, syscall.SIGPIPE}

@@ -27,6 +27,7 @@ func (s *pmiSession) greetPlain(ctx context.Context) (err error) {
 	if err := s.openSpace(ctx); err != nil {
 		return err
 	}
+	s.deadman = startDeadman(s.link.socket, s.member.Rank)
 	if err := s.learnHostsAndSecret(ctx); err != nil {
 		return err
 	}

@@ -31,6 +31,7 @@ type pmiSession struct {
 	space       string // the name of the job's key-value space
 	pieceLength int    // the longest value that the launcher stores
 	notices     notices
+	deadman     *deadman
 
 	turn  sync.Mutex         // held for a request: Slurm takes one at a time
 	fence <-chan pmi.Message // the reply to a Fence that has not been seen yet; guarded by turn
@@ -111,6 +112,7 @@ func (s *pmiSession) fail(status int, cause string, wholeJob bool) (printed bool
 		// Another launcher may kill this process as soon as it reads the request, so the cause
 		// goes first.
 		fmt.Fprintf(os.Stderr, "tutti: rank %d on %s failed: %s\n", s.member.Rank, hostName(), cause)
+		s.deadman.dismiss()
 		s.link.closing.Store(true)
 		s.awaitQuiet()
 		_ = s.link.send(pmi.New(pmi.Abort).WithInt("exitcode", status)) // the exit ends the job too
@@ -146,6 +148,7 @@ func (s *pmiSession) Leave(ctx context.Context, profile *Profile) error {
 	if s.extended {
 		return s.link.send(pmi.New(pmi.Finalize)) // gorun reads it before it judges the exit
 	}
+	s.deadman.dismiss()
 	_, err := s.call(ctx, pmi.New(pmi.Finalize), pmi.FinalizeReply)
 	return err
 }

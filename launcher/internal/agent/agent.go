@@ -31,10 +31,17 @@ type agent struct {
 	values      map[string]string  // what gets have returned since the last fence
 	askers      map[string][]*rank // the ranks that wait for each key
 	deaths      []pmi.Message      // for ranks that join late
-	surveys     map[int]*survey
+	surveys     control.Surveys[*rank]
 	silentBeats int // since the coordinator's last order
 	paused      bool
 	ending      bool
+}
+
+func newAgent(plan control.Start, report func(control.Event)) *agent {
+	return &agent{
+		plan: plan, report: report, input: mailbox.New[[]byte](), output: newOutputPump(report), finished: make(chan struct{}),
+		values: map[string]string{}, askers: map[string][]*rank{}, surveys: control.Surveys[*rank]{},
+	}
 }
 
 // Serve obeys orders until the box is closed, and reports Done when it has cleaned up. The report
@@ -50,10 +57,7 @@ func serve(orders *mailbox.Box[control.Order], report func(control.Event), watch
 		report(control.Done{})
 		return
 	}
-	a := &agent{
-		plan: plan, report: report, input: mailbox.New[[]byte](), output: newOutputPump(report), finished: make(chan struct{}),
-		values: map[string]string{}, askers: map[string][]*rank{}, surveys: map[int]*survey{},
-	}
+	a := newAgent(plan, report)
 	a.startRanks()
 	if watchCoordinator {
 		go a.watchCoordinator(orders.Close)

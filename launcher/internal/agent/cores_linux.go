@@ -38,7 +38,7 @@ func claimCores(ranks int) (*cores, error) {
 	}
 	if len(c.threads) < ranks {
 		c.release()
-		return nil, fmt.Errorf("%d need a core each, and %d of the %d here are free", ranks, len(c.threads), len(all))
+		return nil, fmt.Errorf("each needs a free core, and %d of the %d here are free", len(c.threads), len(all))
 	}
 	return c, nil
 }

@@ -51,7 +51,7 @@ func (p *outputPump) carry(rank int, stdout, stderr *os.File) <-chan struct{} {
 }
 
 func (p *outputPump) read(rank int, stream control.Stream, pipe *os.File) {
-	defer pipe.Close()
+	defer func() { _ = pipe.Close() }()
 	buffer := make([]byte, 512) // most ranks write little or nothing
 	wrote := false
 	for left := lastChunks * chunkSize; left > 0; {

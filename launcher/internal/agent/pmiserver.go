@@ -70,9 +70,9 @@ func (a *agent) answerPlain(r *rank, m pmi.Message) (known bool) {
 		r.fenced = true
 		a.report(control.Fenced{Rank: r.number})
 	case pmi.Finalize:
-		r.left = true
+		r.left, r.programPID = true, r.pid
 		a.report(control.Left{Rank: r.number})
-		a.excuseFromSurveys(r)
+		a.surveys.Excuse(r)
 		if !r.extended {
 			r.replies.Put(succeeded(pmi.FinalizeReply))
 		}

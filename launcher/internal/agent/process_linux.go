@@ -1,7 +1,10 @@
 package agent
 
 import (
+	"bytes"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -17,15 +20,43 @@ func stopReading(socket *os.File) {
 	}
 }
 
+// readStat returns the fields of proc(5) that tell of a process's or a thread's life, or "" if it
+// has gone.
+func readStat(path string) (state, cpuTime string) {
+	stat, _ := os.ReadFile(path)
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])) // the name may hold anything
+	const userTime, systemTime = 11, 12
+	if len(fields) <= systemTime {
+		return "", ""
+	}
+	return fields[0], fields[userTime] + " " + fields[systemTime]
+}
+
 // processState reports whether a signal or a debugger holds a process, and a text that changes
 // whenever it uses the CPU.
 func processState(pid int) (stopped bool, cpuTime string) {
-	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	// The fields that follow the name, which may itself hold spaces and brackets: see proc(5).
-	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-	const state, userTime, systemTime = 0, 11, 12
-	if len(fields) <= systemTime {
-		return false, ""
+	state, cpuTime := readStat("/proc/" + strconv.Itoa(pid) + "/stat")
+	return strings.EqualFold(state, "t"), cpuTime
+}
+
+// awaitsCPU reports whether a thread of a process is ready to run.
+func awaitsCPU(pid int) bool {
+	threads, _ := filepath.Glob("/proc/" + strconv.Itoa(pid) + "/task/*/stat")
+	return slices.ContainsFunc(threads, func(path string) bool { state, _ := readStat(path); return state == "R" })
+}
+
+// anyProcessSince reports whether a process may exist that was started after this one.
+func anyProcessSince(pid int) bool {
+	folder, err := os.Open("/proc")
+	if err != nil {
+		return true
 	}
-	return strings.EqualFold(fields[state], "t"), fields[userTime] + " " + fields[systemTime]
+	defer func() { _ = folder.Close() }()
+	names, err := folder.Readdirnames(0)
+	load, _ := os.ReadFile("/proc/loadavg") // which ends with the last id handed out
+	last, _ := strconv.Atoi(strings.TrimSpace(string(load[bytes.LastIndexByte(load, ' ')+1:])))
+	return err != nil || last < pid || slices.ContainsFunc(names, func(name string) bool {
+		other, _ := strconv.Atoi(name)
+		return pid < other && other <= last
+	})
 }

@@ -19,6 +19,10 @@ func stopReading(socket *os.File) { _ = socket.SetReadDeadline(time.Now().Add(50
 // processState knows nothing here, so only a rank's answers show that it lives.
 func processState(int) (stopped bool, cpuTime string) { return false, "" }
 
+func awaitsCPU(int) bool { return false }
+
+func anyProcessSince(int) bool { return true }
+
 type cores struct{}
 
 func claimCores(int) (*cores, error) {

@@ -92,7 +92,7 @@ func (a *agent) bury(r *rank, exit control.Exited, outputEnded <-chan struct{}) 
 			exit = control.Exited{Rank: r.number, Status: 1, Cause: r.cause}
 		}
 		a.report(exit)
-		a.excuseFromSurveys(r)
+		a.surveys.Excuse(r)
 	})
 	if exit.Status == 0 {
 		select {
@@ -117,10 +117,6 @@ func (r *rank) condemn(cause string) {
 }
 
 func (a *agent) dismiss(r *rank) {
-	if !r.extended { // MPICH waits to be killed
-		r.condemn("aborted")
-		return
-	}
 	r.replies.Put(pmi.New(pmi.FailReply))
 	time.AfterFunc(dismissalGrace, func() { a.locked(func() { r.condemn("did not exit after it failed") }) })
 }
@@ -128,7 +124,7 @@ func (a *agent) dismiss(r *rank) {
 // feed writes rank 0's standard input. Once the rank stops reading, the coordinator hears no more
 // and stops too.
 func (a *agent) feed(pipe *os.File) {
-	defer pipe.Close()
+	defer func() { _ = pipe.Close() }()
 	for data := range a.input.All() {
 		if len(data) == 0 {
 			return

@@ -3,6 +3,7 @@ package agent
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
@@ -64,12 +65,12 @@ func (s *spawner) spawnAll() (err error) {
 	if s.null, err = os.Open(os.DevNull); err != nil {
 		return err
 	}
-	defer s.null.Close()
+	defer func() { _ = s.null.Close() }()
 	if len(s.plan.Ranks) > 1 && !s.plan.Settings.TCPOnly {
 		if s.memory, err = machine.NewMemory(); err != nil {
 			return fmt.Errorf("cannot make shared memory (--transport tcp needs none): %w", err)
 		}
-		defer s.memory.Close()
+		defer func() { _ = s.memory.Close() }()
 	}
 	job := bootstrap.Membership{HostOf: s.plan.HostOf, Hosts: s.plan.Hosts, Secret: s.plan.Secret, Settings: s.plan.Settings}
 	job.HostCPUs = machine.Usable(machine.AllowedCPUs())
@@ -91,12 +92,16 @@ func (s *spawner) spawnAll() (err error) {
 }
 
 func (s *spawner) complete(command control.Command) (control.Command, error) {
-	if command.Dir != "" {
-		if info, err := os.Stat(command.Dir); err != nil || !info.IsDir() {
-			if !command.DirOptional {
-				return command, fmt.Errorf("there is no folder %s to start the ranks in", command.Dir)
-			}
-			command.Dir, _ = os.UserHomeDir() // with no home, the agent's own folder
+	home, _ := os.UserHomeDir() // without one, the agent's own folder serves
+	if command.Dir != "" && !filepath.IsAbs(command.Dir) {
+		command.Dir = filepath.Join(home, strings.TrimPrefix(strings.TrimPrefix(command.Dir, "$HOME"), "~"))
+	}
+	if command.Dir != "" && !canEnter(command.Dir) {
+		if !command.DirOptional {
+			return command, fmt.Errorf("there is no folder %s to start the ranks in", command.Dir)
+		}
+		if command.Dir = home; !canEnter(home) {
+			command.Dir = ""
 		}
 	}
 	env := slices.Concat(os.Environ(), command.Env)
@@ -109,6 +114,11 @@ func (s *spawner) complete(command control.Command) (control.Command, error) {
 		pmi.EnvExtensions+"="+strconv.Itoa(pmi.Version),
 		"MPI_LOCALNRANKS="+strconv.Itoa(len(s.plan.Ranks)))
 	return command, nil
+}
+
+func canEnter(folder string) bool {
+	_, err := os.Stat(folder + "/.")
+	return err == nil
 }
 
 // lastOfEach keeps each variable's last value, and drops those that an outer launcher set.

@@ -47,7 +47,7 @@ func (a *agent) beat(order control.Beat) {
 }
 
 // examine condemns a rank that has shown no life for too long. A rank that cannot answer because
-// it computes shows life by using the CPU, and one that does not speak our extensions by not being
+// it computes shows life by using the CPU or queuing for it, and one that does not speak our extensions by not being
 // stopped.
 func (a *agent) examine(r *rank) {
 	if r.answersPings() && !r.pinged {
@@ -61,7 +61,7 @@ func (a *agent) examine(r *rank) {
 	if r.silentBeats++; !stopped && (computed || !r.answersPings()) {
 		r.silentBeats = 0
 	}
-	if heartbeat := a.plan.Heartbeat; heartbeat.Exceeded(r.silentBeats) {
+	if heartbeat := a.plan.Heartbeat; heartbeat.Exceeded(r.silentBeats) && !awaitsCPU(r.programPID) {
 		state := "has neither answered nor computed"
 		if stopped {
 			state = "has been stopped"
@@ -76,52 +76,24 @@ func (a *agent) hearPong(r *rank, pong pmi.Message) {
 		r.pinged, r.blocked, r.moves = false, pong.Bool("blocked"), pong.Int("moves")
 		return
 	}
-	if s := a.surveys[id]; s != nil {
-		var waits bootstrap.WaitReport
-		if encoded := pong.Bytes("waits"); len(encoded) > 0 && gob.NewDecoder(bytes.NewReader(encoded)).Decode(&waits) == nil {
-			s.answer.Waits[r.number] = waits
-		}
-		a.tick(s, r)
+	var report bootstrap.WaitReport
+	if encoded := pong.Bytes("waits"); len(encoded) > 0 && gob.NewDecoder(bytes.NewReader(encoded)).Decode(&report) == nil {
+		a.surveys.Answer(id, r, control.Waits{r.number: report})
+	} else {
+		a.surveys.Answer(id, r, nil)
 	}
-}
-
-// A survey is a round of pings that the coordinator waits for.
-type survey struct {
-	answer  control.SurveyDone
-	pending map[*rank]bool
 }
 
 func (a *agent) startSurvey(order control.Survey) {
-	s := &survey{control.SurveyDone{ID: order.ID, Waits: map[int]bootstrap.WaitReport{}}, map[*rank]bool{}}
-	a.surveys[order.ID] = s
+	awaited := map[*rank]bool{}
 	for _, r := range a.ranks {
 		if r.answersPings() {
-			s.pending[r] = true
+			awaited[r] = true
 			r.replies.Put(pmi.New(pmi.Ping).WithInt("id", order.ID).WithBool("waits", order.Waits))
 		}
 	}
-	time.AfterFunc(order.Limit, func() { a.locked(func() { a.closeSurvey(s) }) })
-	a.tick(s, nil)
-}
-
-func (a *agent) excuseFromSurveys(r *rank) {
-	for _, s := range a.surveys {
-		a.tick(s, r)
-	}
-}
-
-// tick takes a rank off a survey's list.
-func (a *agent) tick(s *survey, r *rank) {
-	if delete(s.pending, r); len(s.pending) == 0 {
-		a.closeSurvey(s)
-	}
-}
-
-func (a *agent) closeSurvey(s *survey) {
-	if a.surveys[s.answer.ID] != nil {
-		delete(a.surveys, s.answer.ID)
-		a.report(s.answer)
-	}
+	a.surveys.Open(order.ID, awaited, func(waits control.Waits) { a.report(control.SurveyDone{ID: order.ID, Waits: waits}) })
+	time.AfterFunc(order.Limit, func() { a.locked(func() { a.surveys.Close(order.ID) }) })
 }
 
 // watchCoordinator gives up on a coordinator that has fallen silent, as it does behind a cut cable.

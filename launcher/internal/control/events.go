@@ -1,7 +1,5 @@
 package control
 
-import "github.com/tutti-mpi/tutti/mpi/bootstrap"
-
 // An Event is a message from an agent. A rank's events come in order and end with Exited, except
 // that its Output may come later.
 type Event interface{ event() }
@@ -80,7 +78,7 @@ type Pulse struct {
 // SurveyDone answers Survey. Waits lacks the ranks that did not reply.
 type SurveyDone struct {
 	ID    int
-	Waits map[int]bootstrap.WaitReport
+	Waits Waits
 }
 
 // Notice is for the user to read.

@@ -32,7 +32,7 @@ type Command struct {
 	Path string
 	Args []string // with the program's name first
 	Env  []string // laid over the agent's environment
-	Dir  string
+	Dir  string   // from home, if it is relative or starts with ~ or $HOME
 	// DirOptional starts the program at home if the host lacks Dir.
 	DirOptional bool
 }

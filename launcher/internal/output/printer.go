@@ -3,11 +3,9 @@ package output
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/tutti-mpi/tutti/launcher/internal/control"
@@ -17,7 +15,8 @@ import (
 const (
 	// maxLine is how much of an unfinished line is held back.
 	maxLine = 16 << 20
-	// promptDelay is how long a user who is watching waits to see an unfinished line.
+	// promptDelay is how long an unfinished line, such as a prompt or a progress bar, is held back
+	// from a terminal.
 	promptDelay = 100 * time.Millisecond
 )
 
@@ -26,7 +25,7 @@ type Options struct {
 	Stdout, Stderr io.Writer
 	Tag            bool   // start each line with its rank
 	Folder         string // also write Folder/rank.N/stdout and stderr
-	Interactive    bool   // show prompts and progress bars, which have no line end yet
+	Alone          bool   // there is one rank, so its lines cannot be mixed with others
 }
 
 // A source is one stream of one rank.
@@ -45,21 +44,26 @@ type Printer struct {
 	tasks   *mailbox.Box[func()]
 
 	sinks [2]*sink
-	held  map[source][]byte // unfinished lines
+	held  map[source]*bytes.Buffer // unfinished lines
 }
 
 // A sink is a writer, which may be in the middle of a line.
 type sink struct {
 	io.Writer
-	open *source // whose line it is
+	open    *source // whose line it is
+	prompts bool    // it gets unfinished lines too
 }
 
 // New starts a printer. It calls failed when a write fails, and then drops what is meant for that
 // writer.
 func New(options Options, failed func(error)) *Printer {
-	p := &Printer{options: options, failed: failed, tasks: mailbox.New[func()](), held: map[source][]byte{}}
+	p := &Printer{options: options, failed: failed, tasks: mailbox.New[func()](), held: map[source]*bytes.Buffer{}}
 	p.sinks = [2]*sink{{Writer: options.Stdout}, {Writer: options.Stderr}}
-	if sameFile(options.Stdout, options.Stderr) {
+	for _, s := range p.sinks {
+		info := describe(s.Writer)
+		s.prompts = options.Alone || info != nil && info.Mode()&os.ModeCharDevice != 0
+	}
+	if os.SameFile(describe(options.Stdout), describe(options.Stderr)) {
 		p.sinks[control.Stderr] = p.sinks[control.Stdout]
 	}
 	go func() {
@@ -70,12 +74,11 @@ func New(options Options, failed func(error)) *Printer {
 	return p
 }
 
-func sameFile(a, b io.Writer) bool {
-	fileA, _ := a.(*os.File)
-	fileB, _ := b.(*os.File)
-	infoA, errA := fileA.Stat()
-	infoB, errB := fileB.Stat()
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+// describe returns nil for a writer that is no file.
+func describe(w io.Writer) os.FileInfo {
+	file, _ := w.(*os.File)
+	info, _ := file.Stat()
+	return info
 }
 
 // Print takes a chunk of a rank's output, and calls taken when there is room for another.
@@ -98,7 +101,7 @@ func (p *Printer) Say(lines string) {
 func (p *Printer) Close(moreFollows bool, done func()) {
 	p.tasks.Put(func() {
 		for from := range p.held {
-			p.flush(from)
+			p.flush(from, nil)
 		}
 		if moreFollows && p.sinks[control.Stderr].open != nil {
 			p.write(launcher, nil)
@@ -112,38 +115,45 @@ func (p *Printer) Close(moreFollows bool, done func()) {
 func (p *Printer) Abandon() { p.tasks.Close() }
 
 func (p *Printer) assemble(from source, data []byte) {
-	if end := bytes.LastIndexByte(data, '\n') + 1; end > 0 {
-		p.write(from, append(p.held[from], data[:end]...))
-		delete(p.held, from)
-		if data = data[end:]; len(data) == 0 {
-			return
+	end := bytes.LastIndexByte(data, '\n') + 1
+	if end > 0 || len(data) == 0 {
+		p.flush(from, data[:end])
+	}
+	if end == len(data) {
+		return
+	}
+	line := p.held[from]
+	if line == nil {
+		line = new(bytes.Buffer)
+		if p.held[from] = line; p.sinks[from.stream].prompts {
+			p.flushLater(from, line)
 		}
 	}
-	if len(p.held[from]) == 0 && p.options.Interactive {
-		p.flushLater(from, data)
-	}
-	p.held[from] = append(p.held[from], data...)
-	if len(data) == 0 || len(p.held[from]) >= maxLine {
-		p.flush(from)
+	if line.Write(data[end:]); line.Len() >= maxLine {
+		p.flush(from, nil)
 	}
 }
 
-// flushLater shows a line that starts with these bytes if it stays unfinished.
-func (p *Printer) flushLater(from source, start []byte) {
+// flushLater shows a line if it stays unfinished.
+func (p *Printer) flushLater(from source, line *bytes.Buffer) {
 	time.AfterFunc(promptDelay, func() {
 		p.tasks.Put(func() {
-			if bytes.HasPrefix(p.held[from], start) {
-				p.flush(from)
+			if p.held[from] == line {
+				p.flush(from, nil)
 			}
 		})
 	})
 }
 
-func (p *Printer) flush(from source) {
-	if len(p.held[from]) > 0 {
-		p.write(from, p.held[from])
+// flush writes what is held from a source, and then text.
+func (p *Printer) flush(from source, text []byte) {
+	if line := p.held[from]; line != nil {
+		text = append(line.Bytes(), text...)
+		delete(p.held, from)
 	}
-	delete(p.held, from)
+	if len(text) > 0 {
+		p.write(from, text)
+	}
 }
 
 // write never lets two sources share a line. Apart from that and from tags, it adds nothing, so
@@ -178,41 +188,4 @@ func tag(rank int, text []byte, continues bool) (tagged []byte) {
 		tagged, continues = append(tagged, line...), false
 	}
 	return tagged
-}
-
-// save opens the file for each chunk, since a large job has more streams than descriptors.
-func (p *Printer) save(from source, data []byte) {
-	if p.options.Folder == "" || len(data) == 0 {
-		return
-	}
-	name := fileName(p.options.Folder, from)
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND, 0)
-	if err == nil {
-		_, err = file.Write(data)
-		err = errors.Join(err, file.Close())
-	}
-	if err != nil {
-		p.options.Folder = ""
-		p.failed(err)
-	}
-}
-
-func fileName(folder string, from source) string {
-	return filepath.Join(folder, fmt.Sprintf("rank.%d", from.rank), [...]string{"stdout", "stderr"}[from.stream])
-}
-
-// CreateFiles makes the empty files of a printer's Folder, in place of an earlier job's.
-func CreateFiles(folder string, ranks int) error {
-	for rank := range ranks {
-		for _, stream := range []control.Stream{control.Stdout, control.Stderr} {
-			name := fileName(folder, source{rank, stream})
-			if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
-				return err
-			}
-			if err := os.WriteFile(name, nil, 0o666); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

@@ -36,7 +36,7 @@ func (p *Program) build(ctx context.Context, platform Platform) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	defer lock.Close()
+	defer func() { _ = lock.Close() }()
 	_ = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX) // without locks, two jobs may both build
 
 	if output, err := p.goBuild(ctx, folder, platform).CombinedOutput(); err != nil {
@@ -50,7 +50,7 @@ func (p *Program) build(ctx context.Context, platform Platform) (string, error) 
 }
 
 func (p *Program) goBuild(ctx context.Context, folder string, platform Platform) *exec.Cmd {
-	args := []string{"build", "-o", filepath.Join(folder, "bin") + "/"}
+	args := []string{"build", "-buildvcs=false", "-o", filepath.Join(folder, "bin") + "/"}
 	if p.portable && !strings.Contains(os.Getenv("GOFLAGS"), "-tags") {
 		args = append(args, "-tags=netgo,osusergo")
 	}

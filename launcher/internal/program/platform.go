@@ -32,12 +32,12 @@ func (p *Program) Fits(platform Platform) error {
 // platformOf returns "" for a script, or for a machine that it does not know.
 func platformOf(path string) Platform {
 	if file, err := elf.Open(path); err == nil {
-		defer file.Close()
+		defer func() { _ = file.Close() }()
 		names := map[elf.Machine]Platform{elf.EM_X86_64: "linux/amd64", elf.EM_AARCH64: "linux/arm64", elf.EM_RISCV: "linux/riscv64"}
 		return names[file.Machine]
 	}
 	if file, err := macho.Open(path); err == nil {
-		defer file.Close()
+		defer func() { _ = file.Close() }()
 		return Platform("darwin/" + strings.ToLower(strings.TrimPrefix(file.Cpu.String(), "Cpu")))
 	}
 	return ""

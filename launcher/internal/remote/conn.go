@@ -69,12 +69,12 @@ func (c *Conn) start() (err error) {
 	if err != nil {
 		return err
 	}
-	defer theirInput.Close()
+	defer func() { _ = theirInput.Close() }()
 	fromShell, theirOutput, err := os.Pipe()
 	if err != nil {
 		return errors.Join(err, toShell.Close())
 	}
-	defer theirOutput.Close()
+	defer func() { _ = theirOutput.Close() }()
 	c.pipes.to, c.pipes.from = toShell, fromShell
 	c.lines = bufio.NewReaderSize(&c.pipes, 64<<10)
 	c.wire = control.NewWire(c.lines, &c.pipes)

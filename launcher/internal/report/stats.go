@@ -31,13 +31,14 @@ func Stats(profiles []RankProfile) string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "  rank\thost\tcompute\twaiting\tsent\tbytes by peer")
+	given := bytesGiven(profiles)
 	for _, p := range profiles {
 		var sent int64
-		for _, bytes := range p.BytesTo {
+		for _, bytes := range given[p.Rank] {
 			sent += bytes
 		}
 		fmt.Fprintf(table, "  %d\t%s\t%s\t%s (%.0f%%)\t%s\t%s\n", p.Rank, p.Host, brief(p.compute()), brief(p.Waiting),
-			100*min(1, float64(p.Waiting)/float64(max(p.Wall, 1))), size(sent), byPeer(p.BytesTo))
+			100*min(1, float64(p.Waiting)/float64(max(p.Wall, 1))), size(sent), byPeer(given[p.Rank]))
 	}
 	_ = table.Flush() // into memory
 
@@ -45,6 +46,28 @@ func Stats(profiles []RankProfile) string {
 	fmt.Fprintf(&text, "  straggler: rank %d on %s computed for %s; the median is %s",
 		sorted[0].Rank, sorted[0].Host, brief(sorted[0].compute()), brief(sorted[len(sorted)/2].compute()))
 	return text.String()
+}
+
+// bytesGiven adds to what each rank sent to each peer what that peer fetched from it.
+func bytesGiven(profiles []RankProfile) map[int]map[int]int64 {
+	given := map[int]map[int]int64{}
+	add := func(from, to int, bytes int64) {
+		if given[from] == nil {
+			given[from] = map[int]int64{}
+		}
+		if bytes > 0 {
+			given[from][to] += bytes
+		}
+	}
+	for _, p := range profiles {
+		for to, bytes := range p.BytesTo {
+			add(p.Rank, to, bytes)
+		}
+		for from, bytes := range p.BytesFrom {
+			add(from, p.Rank, bytes)
+		}
+	}
+	return given
 }
 
 // byPeer lists the peers that got the most first.

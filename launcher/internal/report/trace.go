@@ -12,6 +12,9 @@ import (
 	"github.com/tutti-mpi/tutti/mpi/bootstrap"
 )
 
+// minFlight keeps the ends of an arrow apart, in nanoseconds, whatever a viewer rounds.
+const minFlight = 10
+
 // An event is one entry of Chrome's trace format, which Perfetto reads. Times are microseconds.
 type event struct {
 	Name     string    `json:"name"`
@@ -147,7 +150,7 @@ func (t *timeline) writeMessages(p RankProfile) {
 		if end.Received {
 			name, flow.Phase, flow.Binding = fmt.Sprint("from ", end.From), "f", "e"
 			if a != nil { // what error is left between the clocks must not turn an arrow backwards
-				at = max(at, a.sent+1)
+				at = max(at, a.sent+minFlight)
 			}
 		}
 		flow.Time = microseconds(at - t.origin)

@@ -24,6 +24,7 @@ const (
 	Outside        // it has not joined
 	Mute           // it did not answer
 	Fenced         // it waits at the start or the end of the job
+	Closing        // it waits at the end
 	Finished       // it has left
 	Exited         // without leaving
 )
@@ -79,6 +80,7 @@ func describe(states []RankState, rank int) (texts []string) {
 			Outside:  "has not joined the job",
 			Mute:     "gives no answer: stopped, or not a Tutti program",
 			Fenced:   "waits for all ranks to reach the start or the end of the job",
+			Closing:  "has finished, and waits for the others",
 			Finished: "has finished",
 			Exited:   "has exited",
 		}[state.Phase]}

@@ -65,8 +65,8 @@ func download(wire control.Wire, parcel Parcel, path string) error {
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
-	defer file.Close()
+	defer func() { _ = os.Remove(file.Name()) }()
+	defer func() { _ = file.Close() }()
 	if err := wire.Encode(answer{}); err != nil {
 		return err
 	}

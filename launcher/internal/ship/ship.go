@@ -40,7 +40,7 @@ func weigh(path string) (Parcel, error) {
 	if err != nil {
 		return Parcel{}, err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	digest := sha256.New()
 	size, err := io.Copy(digest, file)
 	return Parcel{Path: path, Size: size, Digest: [sha256.Size]byte(digest.Sum(nil))}, err
@@ -74,7 +74,7 @@ func (p Parcel) CopyTo(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	n, err := io.CopyBuffer(w, io.LimitReader(file, p.Size), make([]byte, pieceSize))
 	if err == nil && n < p.Size {
 		err = errChanged(p)

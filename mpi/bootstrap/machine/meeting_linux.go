@@ -36,7 +36,7 @@ func (m Meeting) hold(ctx context.Context, fence func(context.Context) error) (*
 	if err != nil {
 		return nil, 0, err
 	}
-	defer listener.Close()
+	defer func() { _ = listener.Close() }()
 	if err := fence(ctx); err != nil {
 		return nil, 0, err
 	}
@@ -101,7 +101,7 @@ func visit(ctx context.Context, address *net.UnixAddr) (*os.File, int, error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	defer leader.Close()
+	defer func() { _ = leader.Close() }()
 	defer interruptOn(ctx, leader.SetDeadline)()
 	if !sameUser(leader) {
 		return nil, 0, errors.New("the host's first rank belongs to another user")

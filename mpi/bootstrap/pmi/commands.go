@@ -1,38 +1,48 @@
 package pmi
 
-// The commands of PMI-1 that both sides use, each beside its reply.
+// The commands of PMI-1 that both sides use, each before its reply.
 const (
-	Init, InitReply         = "init", "response_to_init"
-	GetMaxes, GetMaxesReply = "get_maxes", "maxes"
-	GetSpace, GetSpaceReply = "get_my_kvsname", "my_kvsname"
-	Put, PutReply           = "put", "put_result"
-	Get, GetReply           = "get", "get_result"
-	Barrier, BarrierReply   = "barrier_in", "barrier_out"
-	Finalize, FinalizeReply = "finalize", "finalize_ack"
-	Abort                   = "abort"
+	Init          = "init"
+	InitReply     = "response_to_init"
+	GetMaxes      = "get_maxes"
+	GetMaxesReply = "maxes"
+	GetSpace      = "get_my_kvsname"
+	GetSpaceReply = "my_kvsname"
+	Put           = "put"
+	PutReply      = "put_result"
+	Get           = "get"
+	GetReply      = "get_result"
+	Barrier       = "barrier_in"
+	BarrierReply  = "barrier_out"
+	Finalize      = "finalize"
+	FinalizeReply = "finalize_ack"
+	Abort         = "abort"
 )
 
 // Version numbers gorun's extensions. A rank and its launcher must have the same.
 const Version = 1
 
-// The extensions that a rank sends, each beside its reply.
+// The extensions that a rank sends, each before its reply.
 const (
 	// Join replaces Init and all the questions after it: version and pid, for the membership.
-	Join, JoinReply = "tutti_join", "tutti_welcome"
+	Join      = "tutti_join"
+	JoinReply = "tutti_welcome"
 	// Fail carries status, cause and whether the whole job must end. The reply comes once the
 	// launcher knows the first cause, so the rank's exit cannot be mistaken for it.
-	Fail, FailReply = "tutti_fail", "tutti_fail_ack"
+	Fail      = "tutti_fail"
+	FailReply = "tutti_fail_ack"
 	// Accuse carries a rank that the sender cannot reach and the cause, and has no reply.
 	Accuse = "tutti_accuse"
 	// Profile carries one piece of a gob-encoded profile, and has no reply.
 	Profile = "tutti_profile"
 )
 
-// The extensions that gorun sends unasked, each beside its reply.
+// The extensions that gorun sends unasked, each before its reply.
 const (
 	// Ping carries an id and whether to add a report of the waits. Pong returns the id, with the
 	// rank's activity.
-	Ping, Pong = "tutti_ping", "tutti_pong"
+	Ping = "tutti_ping"
+	Pong = "tutti_pong"
 	// RankFailed carries a rank and its cause, and has no reply.
 	RankFailed = "tutti_rank_failed"
 )

@@ -4,7 +4,9 @@ package pmi
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -121,6 +123,8 @@ type Reader struct{ lines *bufio.Scanner }
 func NewReader(r io.Reader) *Reader {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(nil, MaxLine)
+	// What follows the last line break was cut short by its writer's death, and is dropped.
+	lines.Split(func(data []byte, _ bool) (int, []byte, error) { return bufio.ScanLines(data, false) })
 	return &Reader{lines}
 }
 
@@ -129,12 +133,8 @@ func (r *Reader) Read() (Message, error) {
 	if r.lines.Scan() {
 		return Parse(r.lines.Text())
 	}
-	switch err := r.lines.Err(); err {
-	case nil:
-		return Message{}, io.EOF
-	case bufio.ErrTooLong:
+	if errors.Is(r.lines.Err(), bufio.ErrTooLong) {
 		return Message{}, &SyntaxError{"a line of over 1 MiB"}
-	default:
-		return Message{}, err
 	}
+	return Message{}, cmp.Or(r.lines.Err(), io.EOF)
 }

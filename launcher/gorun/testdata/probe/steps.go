@@ -151,6 +151,9 @@ func (p *probe) doToProcess(verb, value string) bool {
 	case "child", "daemon":
 		child := exec.Command("sleep", "60")
 		child.SysProcAttr = &syscall.SysProcAttr{Setsid: verb == "daemon"}
+		if verb == "child" {
+			child.Env = []string{} // so that only its process group gives it away
+		}
 		check(child.Start())
 		fmt.Println("pid", child.Process.Pid)
 	case "sh":
