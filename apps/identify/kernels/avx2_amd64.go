@@ -33,3 +33,8 @@ func filterCellAVX2(re *float32, im *float32, src *float32, stride int, taps *co
 //
 //go:noescape
 func distancesAVX2(out *byte, index *byte, least *byte, table *byte, codes *byte, count int)
+
+// peakKeysAVX2 replaces each lane's first index by peakKeyGo of that lane.
+//
+//go:noescape
+func peakKeysAVX2(keys *int32, heights *float32, tolls *float32, sign *float32)

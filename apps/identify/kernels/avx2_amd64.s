@@ -546,3 +546,35 @@ code:
 	VMOVDQU   Y3, 32(AX)
 	VZEROUPPER
 	RET
+
+// func peakKeysAVX2(keys *int32, heights *float32, tolls *float32, sign *float32)
+// Requires: AVX, AVX2
+TEXT ·peakKeysAVX2(SB), NOSPLIT, $0-32
+	MOVQ         keys+0(FP), AX
+	MOVQ         heights+8(FP), CX
+	MOVQ         tolls+16(FP), DX
+	VXORPS       Y0, Y0, Y0
+	VMOVDQU      (AX), Y1
+	MOVQ         sign+24(FP), BX
+	VBROADCASTSS (BX), Y2
+	VPBROADCASTD eight<>+0(SB), Y3
+	MOVQ         $0x00000020, BX
+
+vector:
+	VMULPS  (CX), Y2, Y4
+	VSUBPS  (DX), Y4, Y4
+	VPSRLD  $0x08, Y4, Y4
+	VPSLLD  $0x08, Y4, Y4
+	VPOR    Y1, Y4, Y4
+	VPMAXSD Y4, Y0, Y0
+	VPADDD  Y3, Y1, Y1
+	ADDQ    $0x20, CX
+	ADDQ    $0x20, DX
+	DECQ    BX
+	JNZ     vector
+	VMOVDQU Y0, (AX)
+	VZEROUPPER
+	RET
+
+DATA eight<>+0(SB)/4, $0x00000008
+GLOBL eight<>(SB), RODATA|NOPTR, $4

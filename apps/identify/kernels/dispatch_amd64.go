@@ -52,3 +52,12 @@ func distances(out []Lanes, nearest *Nearest, table *Table, codes []Code) {
 		distancesGo(out, nearest, table, codes)
 	}
 }
+
+func peakKey(heights, tolls *Surface, sign float32) int32 {
+	if !cpu.X86.HasAVX2 {
+		return peakKeyGo(heights, tolls, sign)
+	}
+	keys := [8]int32{0, 1, 2, 3, 4, 5, 6, 7}
+	peakKeysAVX2(&keys[0], &heights[0], &tolls[0], &sign)
+	return max(keys[0], keys[1], keys[2], keys[3], keys[4], keys[5], keys[6], keys[7])
+}

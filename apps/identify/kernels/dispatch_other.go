@@ -2,6 +2,8 @@
 
 package kernels
 
+func peakKey(heights, tolls *Surface, sign float32) int32 { return peakKeyGo(heights, tolls, sign) }
+
 func mul(c, a, b Matrix) { mulGo(c, a, b) }
 
 func filterCell(out *Response, src []float32, stride int, taps *Taps) {

@@ -83,3 +83,14 @@ func TestDistancesEqualsItsTwin(t *testing.T) {
 		require.Equal(t, wantNearest, gotNearest)
 	}
 }
+
+func TestPeakEqualsItsTwin(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 4))
+	for range 200 {
+		heights, tolls := Surface(randomFloats(random, 256)), Surface(randomFloats(random, 256))
+		sign := float32(1 - 2*random.IntN(2))
+		require.Equal(t, peakKeyGo(&heights, &tolls, sign), peakKey(&heights, &tolls, sign))
+	}
+	height, index := Peak(&Surface{3: 9, 70: -4, 255: -5}, &Surface{255: 1.5}, -1)
+	require.Equal(t, []float32{4, 70}, []float32{height, float32(index)})
+}

@@ -12,9 +12,7 @@ const (
 	likelyPairs = 96 // that vote on the pose
 	maxTwist    = 22 // between the turns of two true pairs: 31°
 	maxGap      = 7  // pixels between mates under a warp that fits
-
-	// Align tries few poses, because it sees many more prints than Score does.
-	quickSeeds, thoroughSeeds = 2, 8
+	maxSeeds    = 8  // poses that are grown into alignments
 )
 
 // A pair is the guess that two minutiae, one of each print, are the same.
@@ -33,16 +31,8 @@ type alignment struct {
 	evidence float32 // the same, with the flow
 }
 
-// Align rates t by how well minutiae and flow agree under the best alignment; more is better.
-func (p *Probe) Align(t *Template) float32 {
-	if found := p.alignments(t, quickSeeds); len(found) > 0 {
-		return found[0].evidence
-	}
-	return 0
-}
-
 // alignments returns the plausible alignments with t, at any rotation, best first.
-func (p *Probe) alignments(t *Template, maxSeeds int) []alignment {
+func (p *Probe) alignments(t *Template) []alignment {
 	pairs := p.likeliestPairs(t)
 	vote(pairs, len(pairs))
 	slices.SortStableFunc(pairs, func(a, b pair) int { return cmp.Compare(b.support, a.support) })
@@ -102,7 +92,7 @@ func (a *pair) agreement(b *pair) float32 {
 	if a.turn.From(b.turn) > maxTwist || a.own == b.own || a.theirs == b.theirs {
 		return 0
 	}
-	const slack, stretch = 6, 0.2 // in pixels, and as a share of the distance
+	const slack, stretch = 6, 0.15 // in pixels, and as a share of the distance
 	step := b.from.minus(a.from)
 	turn := a.turn + ridges.Angle(int8(b.turn-a.turn)/2)
 	gap := step.times(unit(turn)).minus(b.to.minus(a.to))
@@ -140,8 +130,14 @@ func (p *Probe) pairUnder(t *Template, w *warp) (pairs []pair, evidence float32)
 		}
 		evidence -= 0.05
 		var found pair
-		for j, theirs := range t.Minutiae {
-			gap := placeOf(theirs).minus(at).squared() / (maxGap * maxGap)
+		x, y := int(at.x), int(at.y)
+		for j := range t.Minutiae {
+			theirs := &t.Minutiae[j]
+			// Whole pixels rule out nearly all, and faster.
+			if dx, dy := int(theirs.X)-x, int(theirs.Y)-y; dx*dx+dy*dy > (maxGap+1)*(maxGap+1) {
+				continue
+			}
+			gap := placeOf(*theirs).minus(at).squared() / (maxGap * maxGap)
 			if gap >= 1 || (theirs.Direction-own.Direction).From(turn) > maxTwist {
 				continue
 			}

@@ -46,7 +46,7 @@ func score(t testing.TB, probe, other *Template) float32 {
 	return value
 }
 
-func TestEveryStepTellsMatesFromStrangers(t *testing.T) {
+func TestBothStepsTellMatesFromStrangers(t *testing.T) {
 	gallery := impressions(t, 0)
 	for i, template := range impressions(t, 1) {
 		probe := NewProbe(template)
@@ -54,7 +54,6 @@ func TestEveryStepTellsMatesFromStrangers(t *testing.T) {
 		for j, stranger := range gallery {
 			if j != i {
 				require.Less(t, probe.Screen(stranger), probe.Screen(gallery[i]))
-				require.Less(t, probe.Align(stranger), probe.Align(gallery[i]))
 				require.Less(t, score(t, template, stranger), Threshold(len(gallery)))
 			}
 		}
@@ -120,7 +119,6 @@ func BenchmarkSteps(b *testing.B) {
 	require.NoError(b, err)
 	for name, step := range map[string]func(*Template){
 		"Screen": func(t *Template) { probe.Screen(t) },
-		"Align":  func(t *Template) { probe.Align(t) },
 		"Score":  func(t *Template) { _, _ = scorer.Score(t) },
 	} {
 		b.Run(name, func(b *testing.B) {

@@ -8,13 +8,10 @@ import (
 	"github.com/tutti-mpi/tutti/apps/identify/ridges"
 )
 
-// margin surrounds the probe, so that a patch may be centred on its very edge.
-const margin = optical.PatchSide / 2
+// spacing is the distance between nodes. A patch fills the four squares around its node.
+const spacing = optical.PatchSide / 2
 
-// spacing is the distance between nodes, in pixels. Patches overlap by half.
-const spacing = 16
-
-// A mesh is a grid laid over the probe and its margin. Each node knows its place on
+// A mesh is a grid laid over the probe, with a margin of one square. Each node knows its place on
 // the other print, and the nodes inside the probe are the centres of patches.
 type mesh struct {
 	columns, rows int
@@ -22,7 +19,7 @@ type mesh struct {
 }
 
 func newMesh(p *ridges.Print) mesh {
-	m := mesh{columns: p.Width/spacing + 4, rows: p.Height/spacing + 4}
+	m := mesh{columns: p.Width/spacing + 3, rows: p.Height/spacing + 3}
 	m.places = make([]point, m.columns*m.rows)
 	return m
 }
@@ -39,29 +36,23 @@ func (m *mesh) follow(w *warp) {
 	}
 }
 
-// render draws the other print as the probe would see it, within the probe's margin.
-func (m *mesh) render(view raster.Image, other *raster.Image) {
-	clear(view.Pix)
+// render draws the other print as the probe would see it.
+// The view begins at the first node.
+func (m *mesh) render(view raster.Image, other *relief) {
 	const step = 1.0 / spacing
-	inside := func(at point) bool {
-		return at.x > 0 && at.y > 0 && at.x < float32(other.Width) && at.y < float32(other.Height)
-	}
-	for node := range len(m.places) - m.columns {
-		if node%m.columns == m.columns-1 {
-			continue
-		}
-		a, b, c, d := m.places[node], m.places[node+1], m.places[node+m.columns], m.places[node+m.columns+1]
-		if !inside(a) && !inside(b) && !inside(c) && !inside(d) {
-			continue
-		}
-		corner := m.home(node).Add(image.Pt(margin, margin))
-		for y := range spacing {
-			down := (float32(y) + 0.5) * step
-			left, right := a.plus(c.minus(a).scaled(down)), b.plus(d.minus(b).scaled(down))
-			stride := right.minus(left).scaled(step)
-			at, row := left.plus(stride.scaled(0.5)), view.Row(corner.Y + y)[corner.X:][:spacing]
-			for x := range row {
-				row[x], at = other.Sample(at.x, at.y), at.plus(stride)
+	for row := range m.rows - 1 {
+		for column := range m.columns - 1 {
+			node := row*m.columns + column
+			a, b, c, d := m.places[node], m.places[node+1], m.places[node+m.columns], m.places[node+m.columns+1]
+			seen := other.covers(a) || other.covers(b) || other.covers(c) || other.covers(d)
+			for y := range spacing {
+				line := (*[spacing]float32)(view.Row(row*spacing + y)[column*spacing:])
+				if clear(line[:]); seen {
+					down := (float32(y) + 0.5) * step
+					left, right := a.plus(c.minus(a).scaled(down)), b.plus(d.minus(b).scaled(down))
+					stride := right.minus(left).scaled(step)
+					other.sample(line, left.plus(stride.scaled(0.5)), stride)
+				}
 			}
 		}
 	}
@@ -100,27 +91,3 @@ func (m *mesh) bend(pulls []pull, turn point) {
 		m.places[node] = m.places[node].plus(shift.times(turn))
 	}
 }
-
-// paint draws a print's ridges as 1, its valleys as -1 and the rest as 0, with its
-// top left at (offset, offset).
-func paint(m raster.Image, p *ridges.Print, offset int) {
-	clear(m.Pix)
-	columns := p.Width / ridges.CellSide
-	for y := range p.Height {
-		row, cells := m.Row(y + offset)[offset:], p.Cells[y/ridges.CellSide*columns:]
-		for x, eight := range p.Bits[y*columns:][:columns] {
-			if cells[x].Clarity > 0 {
-				*(*[8]float32)(row[8*x:]) = pixelsOf[eight]
-			}
-		}
-	}
-}
-
-var pixelsOf = func() (pixels [256][8]float32) {
-	for b := range pixels {
-		for i := range pixels[b] {
-			pixels[b][i] = float32(2*(b>>i&1) - 1)
-		}
-	}
-	return pixels
-}()

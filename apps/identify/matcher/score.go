@@ -2,8 +2,8 @@ package matcher
 
 import (
 	"image"
-	"slices"
 
+	"github.com/tutti-mpi/tutti/apps/identify/kernels"
 	"github.com/tutti-mpi/tutti/apps/identify/optical"
 	"github.com/tutti-mpi/tutti/apps/identify/raster"
 	"github.com/tutti-mpi/tutti/apps/identify/ridges"
@@ -17,10 +17,11 @@ type Scorer struct {
 	mesh      mesh
 	sites     []site // one for each loaded patch
 
-	other, view raster.Image // the other print as it is, and as the mesh maps it
-	patches     []int        // the sites that lie on both prints
-	weights     []float32    // of those patches
-	planes      []optical.Plane
+	other   relief
+	view    raster.Image // the other print as the mesh maps it
+	patches []int        // the sites that lie on both prints
+	weights []float32    // of those patches
+	planes  []optical.Plane
 }
 
 // A site is a node of the mesh that lies on the probe's ridges.
@@ -33,7 +34,7 @@ type site struct {
 // Load makes the probe the processor's reference.
 func (p *Probe) Load(processor optical.Processor) (*Scorer, error) {
 	s := &Scorer{probe: p, processor: processor, mesh: newMesh(p.print)}
-	s.view = raster.New(s.mesh.columns*spacing+margin, s.mesh.rows*spacing+margin)
+	s.view = raster.New(s.mesh.columns*spacing, s.mesh.rows*spacing)
 	var corners []image.Point
 	for node := range s.mesh.places {
 		home := s.mesh.home(node)
@@ -45,7 +46,9 @@ func (p *Probe) Load(processor optical.Processor) (*Scorer, error) {
 		}
 	}
 	s.planes = make([]optical.Plane, len(corners))
-	paint(s.view, p.print, margin)
+	s.other.unpack(p.print)
+	s.mesh.follow(&warp{turn: point{1, 0}})
+	s.mesh.render(s.view, &s.other)
 	return s, processor.Load(s.view, corners)
 }
 
@@ -69,17 +72,15 @@ type trial struct {
 // look forgives little shift: by then the peaks of a true match are centred, whereas
 // chance peaks have pulled against each other.
 func (s *Scorer) Score(t *Template) (float32, error) {
-	alignments := s.probe.alignments(t, thoroughSeeds)
+	alignments := s.probe.alignments(t)
 	if len(alignments) == 0 {
 		return 0, nil
 	}
-	s.other = raster.Image{Width: t.Width, Height: t.Height, Pix: slices.Grow(s.other.Pix[:0], t.Width*t.Height)[:t.Width*t.Height]}
-	paint(s.other, &t.Print, 0)
+	s.other.unpack(&t.Print)
 
 	var best trial
 	for i := range min(len(alignments), tries) {
-		s.mesh.follow(&alignments[i].warp)
-		if err := s.correlate(t); err != nil {
+		if err := s.correlate(t, &alignments[i].warp, nil); err != nil {
 			return 0, err
 		}
 		for _, polarity := range []float32{1, -1} {
@@ -88,16 +89,19 @@ func (s *Scorer) Score(t *Template) (float32, error) {
 			}
 		}
 	}
-	s.mesh.follow(&best.alignment.warp)
-	s.mesh.bend(best.pulls, best.alignment.warp.turn)
-	if err := s.correlate(t); err != nil {
+	if err := s.correlate(t, &best.alignment.warp, best.pulls); err != nil {
 		return 0, err
 	}
 	return max(0, s.read(best.alignment, best.polarity, &strict).score), nil
 }
 
-// correlate fills the planes of the patches where the prints overlap.
-func (s *Scorer) correlate(t *Template) error {
+// correlate lays the mesh on t, by a warp and then by any pulls, and fills the
+// planes of its patches that lie on both prints.
+func (s *Scorer) correlate(t *Template, w *warp, pulls []pull) error {
+	s.mesh.follow(w)
+	if len(pulls) > 0 {
+		s.mesh.bend(pulls, w.turn)
+	}
 	s.patches, s.weights = s.patches[:0], s.weights[:0]
 	for i, site := range s.sites {
 		if at := s.mesh.places[site.node]; t.CellAt(at.x, at.y).Clarity > 0 {
@@ -110,12 +114,13 @@ func (s *Scorer) correlate(t *Template) error {
 
 // read scores the planes: the mean height of their peaks, drawn towards chance where the
 // overlap is small, plus a little of the minutiae's evidence.
-func (s *Scorer) read(a *alignment, polarity float32, tolls *optical.Plane) trial {
+func (s *Scorer) read(a *alignment, polarity float32, tolls *kernels.Surface) trial {
 	result := trial{alignment: a, polarity: polarity, pulls: make([]pull, len(s.patches))}
 	sum, total := float32(doubt*chance), float32(doubt)
 	for i, patch := range s.patches {
-		height, shift := peak(&s.planes[i], polarity, tolls)
-		result.pulls[i] = pull{s.sites[patch].node, shift, s.sites[patch].normal, height * height}
+		height, index := kernels.Peak((*kernels.Surface)(&s.planes[i]), tolls, polarity)
+		dx, dy := optical.Shift(index)
+		result.pulls[i] = pull{s.sites[patch].node, point{dx, dy}, s.sites[patch].normal, height * height}
 		sum, total = sum+s.weights[i]*height, total+s.weights[i]
 	}
 	result.score = sum/total + minutiaeShare*a.minutiae/sqrt(total+5)
@@ -125,23 +130,12 @@ func (s *Scorer) read(a *alignment, polarity float32, tolls *optical.Plane) tria
 // A toll is taken from a peak's height for its distance from the centre of the plane.
 var lenient, strict = newTolls(0.005), newTolls(0.02)
 
-func newTolls(perSquarePixel float32) (tolls optical.Plane) {
+func newTolls(perSquarePixel float32) (tolls kernels.Surface) {
 	for i := range tolls {
 		dx, dy := optical.Shift(i)
 		tolls[i] = perSquarePixel * (dx*dx + dy*dy)
 	}
 	return tolls
-}
-
-func peak(plane *optical.Plane, polarity float32, tolls *optical.Plane) (height float32, shift point) {
-	at := len(plane)/2 + optical.PlaneSide/2
-	for i, value := range plane {
-		if value = polarity*value - tolls[i]; value > height {
-			height, at = value, i
-		}
-	}
-	shift.x, shift.y = optical.Shift(at)
-	return height, shift
 }
 
 // clarityAround is the mean clarity of the middle of a patch, from 0 to 1.

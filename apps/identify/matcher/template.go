@@ -1,6 +1,6 @@
-// Package matcher scores how alike two fingerprints are, in three steps of rising cost.
-// Screen compares the binary codes of their minutiae. Align finds how one print may lie
-// on the other. Score lets an optical processor compare the ridges there, and decides.
+// Package matcher scores how alike two fingerprints are, in two steps. Screen compares
+// the binary codes of their minutiae, and is quick. Score lays one print on the other by
+// their minutiae, lets an optical processor compare the ridges, and decides.
 package matcher
 
 import (

@@ -32,7 +32,7 @@ func Extract(gray *image.Gray, dpi int) (*Print, error) {
 	flow := measured.smoothed()
 	field := tune(flat, flow, inside)
 	wave := field.Filter(flat)
-	clarity := measureClarity(flat, wave, inside)
+	clarity := measureClarity(flat, wave, inside, contrast)
 	minutiae := findMinutiae(wave, field.Normal, inside, clarity, bounds.Min)
 	if len(minutiae) < leastMinutiae {
 		return nil, fmt.Errorf("%w that could identify a finger: it has %d minutiae, and %d are needed; scan the finger again",
@@ -56,11 +56,13 @@ func tune(flat raster.Image, f flow, inside raster.Image) Field {
 	return field
 }
 
-// measureClarity returns the share of each tile's contrast that passed the filter.
-func measureClarity(flat raster.Image, wave Wave, inside raster.Image) raster.Image {
+// measureClarity returns the share of each tile's contrast that passed the filter,
+// less where the contrast is so faint that it may be the sensor's own pattern.
+func measureClarity(flat raster.Image, wave Wave, inside, contrast raster.Image) raster.Image {
+	const faint = 0.5
 	clarity := wave.Real.Times(flat).Pooled(TileSide).WeightedBlur(inside, 1.5, 0)
-	for i := range clarity.Pix {
-		clarity.Pix[i] *= 2 // a flattened image has a mean square of ½
+	for i, share := range contrast.Blur(1).Pix {
+		clarity.Pix[i] *= 2 * min(share/faint, 1) // a flattened image has a mean square of ½
 	}
 	return clarity
 }

@@ -32,7 +32,7 @@ type stripe struct{ period, strength float32 }
 // that is from 3 to 32. It is 0 for an image that is blank or smaller than a window.
 func spacing(gray *image.Gray) float64 {
 	m := raster.FromGray(gray)
-	step := max(windowSide/3, int(math.Sqrt(float64(len(m.Pix))/100)))
+	step := min(max(int(math.Sqrt(float64(len(m.Pix))/100)), windowSide/3), windowSide)
 	// In a small image, longer waves are smears or creases: a finger has some 20 ridges across.
 	longest := min(max(float32(min(m.Width, m.Height))/20, 15), 32)
 	var stripes []stripe

@@ -21,14 +21,14 @@ const Root = 0
 // processor. All methods but Size are collective. They read their inputs and call
 // their callbacks on Root only.
 type Engine struct {
-	comm       *mpi.Comm
-	processor  optical.Processor
-	extract    Extractor
-	shortlists func(gallerySize int) (aligned, correlated int)
+	comm      *mpi.Comm
+	processor optical.Processor
+	extract   Extractor
+	shortlist func(gallerySize int) int
 
-	slice   []entry
-	size    int // of the whole gallery
-	offered int // inputs so far, usable or not
+	slice   []entry // by serial
+	size    int     // of the whole gallery
+	offered int     // inputs so far, usable or not
 	share   Share
 }
 
@@ -52,7 +52,7 @@ type Input struct {
 
 // New returns an engine with an empty gallery. The engine is the only user of c.
 func New(c *mpi.Comm, processor optical.Processor, extract Extractor) *Engine {
-	return &Engine{comm: c, processor: processor, extract: extract, shortlists: shortlists}
+	return &Engine{comm: c, processor: processor, extract: extract, shortlist: shortlist}
 }
 
 // Size returns the number of prints in the whole gallery.

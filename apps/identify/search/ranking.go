@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// A rating is how well one entry did in one stage.
+// A rating is how well one entry did in screening.
 type rating struct {
 	Value  float32
 	Serial uint32

@@ -72,8 +72,8 @@ func (e *Engine) searchBatch(ctx context.Context, batch []item, options Options)
 			queries[i] = query{matcher.NewProbe(it.Template), e.slice}
 		}
 	}
-	for _, s := range e.cascade(options) {
-		if err := e.narrow(ctx, queries, s); err != nil {
+	if keep := max(e.shortlist(e.size), options.Top); keep < e.size && !options.Exhaustive {
+		if err := e.screen(ctx, queries, keep); err != nil {
 			return nil, err
 		}
 	}

@@ -43,7 +43,7 @@ func lookUp(data []byte) (*matcher.Template, error) {
 	return all[data[0]][data[1]], err
 }
 
-// gallery repeats the enrolled fingers, so that every stage meets ties.
+// gallery repeats the enrolled fingers, so that both steps meet ties.
 func gallery(size int) (inputs []Input) {
 	for i := range size {
 		inputs = append(inputs, Input{ID: fmt.Sprint(i), Data: []byte{byte(i % enrolledFingers), 0}})
@@ -64,7 +64,7 @@ type outcome struct {
 	prints, correlated int
 }
 
-// searchOn runs a whole search with shortlists of 12 and 5.
+// searchOn runs a whole search with a shortlist of 5.
 func searchOn(t *testing.T, ranks int, known, probes []Input, options Options) (result outcome) {
 	t.Helper()
 	mpitest.Goroutines(t, ranks, func(t *mpitest.T, world *mpi.Comm) {
@@ -75,7 +75,7 @@ func searchOn(t *testing.T, ranks int, known, probes []Input, options Options) (
 			}
 		}
 		e := New(world, new(optical.Simulator), lookUp)
-		e.shortlists = func(int) (aligned, correlated int) { return 12, 5 }
+		e.shortlist = func(int) int { return 5 }
 		require.NoError(t, e.Enroll(t.Context(), inputs(known), func(input Input) {
 			result.refused = append(result.refused, input.Origin+": "+input.Problem)
 		}))
@@ -120,7 +120,7 @@ func TestOptionsDecideWhatIsListed(t *testing.T) {
 	require.True(t, slices.IsSortedFunc(all, compareCandidates))
 	require.Equal(t, all[:2], list(Options{Top: 2}))
 	require.Len(t, list(Options{}), 5)
-	require.Len(t, list(Options{Top: 13}), 13, "the shortlists grow to the number asked for")
+	require.Len(t, list(Options{Top: 13}), 13, "the shortlist grows to the number asked for")
 }
 
 func TestManyProbesAreAnsweredInOrder(t *testing.T) {

@@ -23,6 +23,7 @@ func main() {
 	mulTile(1, 1)
 	filterCell()
 	distances()
+	peakKeys()
 	build.Generate()
 }
 
@@ -174,5 +175,29 @@ func distances() {
 		build.VMOVDQU(indices[v], at(argument("index"), v*vectorBytes))
 		build.VMOVDQU(least[v], at(argument("least"), v*vectorBytes))
 	}
+	end()
+}
+
+func peakKeys() {
+	begin("peakKeysAVX2", "func(keys *int32, heights, tolls, sign *float32)", "replaces each lane's first index by peakKeyGo of that lane.")
+	keys, heights, tolls, count := argument("keys"), argument("heights"), argument("tolls"), build.GP64()
+	best, index, sign, eight := zeros(1)[0], build.YMM(), build.YMM(), build.YMM()
+	build.VMOVDQU(at(keys, 0), index)
+	build.VBROADCASTSS(at(argument("sign"), 0), sign)
+	build.VPBROADCASTD(build.ConstData("eight", operand.U32(8)), eight)
+	build.MOVQ(operand.U32(256/8), count)
+	repeat("vector", count, func() {
+		key := build.YMM()
+		build.VMULPS(at(heights, 0), sign, key)
+		build.VSUBPS(at(tolls, 0), key, key)
+		build.VPSRLD(operand.Imm(8), key, key)
+		build.VPSLLD(operand.Imm(8), key, key)
+		build.VPOR(index, key, key)
+		build.VPMAXSD(key, best, best)
+		build.VPADDD(eight, index, index)
+		build.ADDQ(operand.Imm(vectorBytes), heights)
+		build.ADDQ(operand.Imm(vectorBytes), tolls)
+	})
+	build.VMOVDQU(best, at(keys, 0))
 	end()
 }
