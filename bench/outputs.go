@@ -131,11 +131,11 @@ func (o *outputs) newProgress(rank, steps int) progress {
 		progressbar.OptionSetWidth(20), progressbar.OptionSetPredictTime(false), progressbar.OptionShowDescriptionAtLineEnd())}
 }
 
-// step shows what is done next.
-func (p progress) step(description string) {
+// show says how many steps are done, and what is next.
+func (p progress) show(done int, next string) {
 	if p.bar != nil {
-		p.bar.Describe(description)
-		_ = p.bar.Add(1)
+		p.bar.Describe(next)
+		_ = p.bar.Set(done)
 	}
 }
 

@@ -111,8 +111,8 @@ func checkPlan(ctx context.Context, world *mpi.Comm, network *emulation.Network,
 	}
 	progress := out.newProgress(world.Rank(), len(checks))
 	defer progress.close()
-	for _, check := range checks {
-		progress.step(fmt.Sprintf("%s, %s, %s", check.Layout, check.Design, units.BitRate(check.Link)))
+	for done, check := range checks {
+		progress.show(done, fmt.Sprintf("%s, %s, %s", check.Layout, check.Design, units.BitRate(check.Link)))
 		if err := p.Run(ctx, world, network, check); err != nil {
 			return nil, err
 		}

@@ -19,6 +19,8 @@ var (
 	usualSizes = []int{8, 128, 1 << 10, 8 << 10, 64 << 10, 1 << 20}
 )
 
+const usualBudget, sweepBudget = 100 * time.Millisecond, 50 * time.Millisecond
+
 // runFlags are the command line as it was typed.
 type runFlags struct {
 	cases, sizes, links []string
@@ -36,7 +38,12 @@ func newRunCommand(j *job) *cobra.Command {
 		Short: "Bench times Tutti's operations, and checks their results.",
 		Example: "  gorun -n 8 ./bench\n  gorun -n 8 ./bench --cases allreduce,bcast --sizes 8,1MiB --ranks 2,4,8\n" +
 			"  gorun -n 8 ./bench --link 10mbit,100mbit,500mbit,1gbit,10gbit --html report.html",
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(c *cobra.Command, _ []string) error {
+			if !c.Flags().Changed("time") {
+				if f.budget = usualBudget; len(f.links)+len(f.delays) > 0 {
+					f.budget = sweepBudget
+				}
+			}
 			s, err := f.sweep()
 			if err != nil {
 				return err
@@ -56,12 +63,12 @@ func newRunCommand(j *job) *cobra.Command {
 	flags.StringSliceVarP(&f.cases, "cases", "c", nil, "time these cases or groups: `NAMES` from bench list, or all")
 	flags.StringSliceVarP(&f.sizes, "sizes", "s", nil, "use these `SIZES`, such as 8,64KiB (default: 8 B to 1 MiB, as far as the link allows)")
 	flags.IntSliceVar(&f.ranks, "ranks", nil, "use these `COUNTS` of the job's ranks (default: all)")
-	flags.DurationVar(&f.budget, "time", 100*time.Millisecond, "measure each row for this `TIME`")
+	flags.DurationVar(&f.budget, "time", 0, "measure each row for this `TIME` (default 100ms, or 50ms on emulated links)")
 	flags.StringSliceVar(&f.links, "link", nil, "emulate links of these `SPEEDS`, such as 10mbit,1gbit")
 	flags.DurationSliceVar(&f.delays, "delay", nil, "emulate links with these one-way `TIMES`, such as 0,500us,5ms")
 	flags.StringVar(&f.burst, "burst", "32KiB", "let an idle emulated link send this `SIZE` at once; 0 is a plain wire")
 	flags.BoolVar(&f.noSingleCopy, "no-single-copy", false, "move long messages through shared memory, as where the system allows nothing else")
-	flags.Lookup("ranks").DefValue, flags.Lookup("delay").DefValue = "", ""
+	flags.Lookup("delay").DefValue = "" // or the help shows an empty list
 	return command
 }
 

@@ -91,6 +91,10 @@ func (s *sweep) fitLink(ctx context.Context, pair *mpi.Comm, one series, network
 	if err != nil {
 		return fmt.Errorf("fitting the link to rank %d (%s network): %w", one.members[1], network, err)
 	}
+	const keepsUp = 0.85 // headers take 5 %
+	if line.Bandwidth*8 < keepsUp*network.Rate {
+		s.note(fmt.Sprintf("This host could not fill the link of %s, so its CPUs set those times.", units.BitRate(network.Rate)))
+	}
 	s.found.Links = append(s.found.Links, result.Link{
 		Network: network, To: one.members[1], Host: pair.HostName(1), Latency: microseconds(line.Latency), Bandwidth: line.Bandwidth,
 	})

@@ -56,11 +56,11 @@ func (s *sweep) run(ctx context.Context, world *mpi.Comm, out *outputs) (documen
 	all, shapes := s.series(), orZero(s.shapes)
 	progress := out.newProgress(world.Rank(), len(shapes)*len(all))
 	defer progress.close()
-	for _, shape := range shapes {
+	for i, shape := range shapes {
 		network := s.describe(shape)
 		s.network.Set(shape)
-		for _, one := range all {
-			progress.step(fmt.Sprintf("%s (%s)", one.Name, network))
+		for j, one := range all {
+			progress.show(i*len(all)+j, fmt.Sprintf("%s (%s)", one.Name, network))
 			if err := s.runSeries(ctx, one, network); err != nil {
 				s.note("The run did not finish.")
 				return s.found, err

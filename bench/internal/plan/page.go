@@ -65,7 +65,7 @@ func (p *Plan) oneServer() report.Section {
 		}
 	}
 	return report.Section{Title: "One server (predicted)", Table: table,
-		Text: "With enough modules a search is within 5 % of its best time, so more do not help."}
+		Text: "With enough modules a search is within 5 % of its best time, so more do not help. The plan ends at 10,000."}
 }
 
 func (p *Plan) twoServers() report.Section {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"math"
+	"sort"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
@@ -19,25 +20,30 @@ func (a Axis) apply(axis *plot.Axis, mostTicks int) {
 	axis.Color, axis.Tick.Color, axis.Tick.Length = grey, grey, 3
 }
 
-// ticks returns round values in the range, evenly spaced: powers of two or of ten.
-// It widens a range until that holds two.
+// ticks returns at most so many round values of the range, evenly spaced. It widens a range that is too
+// narrow to hold two.
 func (a Axis) ticks(lo, hi float64, most int) (ticks []plot.Tick) {
-	base := 10.0
-	if a.Binary {
+	// A ladder's rungs repeat in every power of its base.
+	base, rungs := 10.0, []float64{1}
+	switch {
+	case a.Binary:
 		base = 2
+	case hi < 50*lo:
+		rungs = []float64{1, 2, 5}
 	}
-	const slack = 1e-9
-	low, high := math.Log(lo)/math.Log(base), math.Log(hi)/math.Log(base)
-	first, last := math.Ceil(low-slack), math.Floor(high+slack)
-	if last <= first {
-		first, last = math.Floor(low+slack), math.Ceil(high-slack)
+	var values []float64
+	for power := math.Floor(math.Log(lo/5) / math.Log(base)); math.Pow(base, power) < 5*hi; power++ {
+		for _, rung := range rungs {
+			values = append(values, rung*math.Pow(base, power))
+		}
 	}
-	if last == first {
-		first, last = first-1, last+1
+	const slack = 1 + 1e-9
+	first, end := sort.SearchFloat64s(values, lo/slack), sort.SearchFloat64s(values, hi*slack)
+	if end-first < 2 {
+		first, end = max(first-1, 0), min(end+1, len(values))
 	}
-	for power, step := first, math.Ceil((last-first+1)/float64(most)); power <= last; power += step {
-		value := math.Pow(base, power)
-		ticks = append(ticks, plot.Tick{Value: value, Label: a.Format(value)})
+	for i := first; i < end; i += (end - first + most - 1) / most {
+		ticks = append(ticks, plot.Tick{Value: values[i], Label: a.Format(values[i])})
 	}
 	return ticks
 }

@@ -32,7 +32,7 @@ var (
 	}
 	ink   = color.RGBA{83, 95, 112, 255}
 	grey  = color.RGBA{160, 168, 180, 255}
-	faint = color.RGBA{230, 233, 238, 255}
+	faint = color.RGBA{214, 219, 227, 255}
 )
 
 const chartWidth, chartHeight = 300, 200
@@ -43,6 +43,7 @@ func (c Charts) draw() (figures []figure, err error) {
 	for _, chart := range c.charts {
 		p, f := plot.New(), figure{Title: chart.title}
 		grid := plotter.NewGrid()
+		grid.Vertical.Width, grid.Horizontal.Width = 0.4, 0.4
 		grid.Vertical.Color, grid.Horizontal.Color = faint, faint
 		p.Add(grid)
 		var names []string
@@ -59,7 +60,7 @@ func (c Charts) draw() (figures []figure, err error) {
 			findOrAdd(&f.Legend, k, func(other key) bool { return other == k })
 		}
 		slices.SortStableFunc(f.Legend, func(a, b key) int { return cmp.Compare(a.Class, b.Class) })
-		c.X.apply(&p.X, 4)
+		c.X.apply(&p.X, 6)
 		c.Y.apply(&p.Y, 6)
 		if f.SVG, err = svg(p); err != nil {
 			return nil, err

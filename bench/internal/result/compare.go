@@ -77,8 +77,8 @@ func (c *Comparison) Page() report.Page {
 		table.Add(change.Network.String(), change.Case, units.Count(change.Ranks), change.size(),
 			units.Number(change.Before), units.Number(change.After), units.Number(change.SpeedUp))
 		if change.Bytes > 0 {
-			charts.Add(change.Case, report.Style{Name: change.scene()}, float64(change.Bytes), change.SpeedUp)
-			charts.Add(change.Case, report.Style{Name: "no change", Guide: true}, float64(change.Bytes), 1)
+			charts.Add(change.chart(), report.Style{Name: change.line()}, float64(change.Bytes), change.SpeedUp)
+			charts.Add(change.chart(), report.Style{Name: "no change", Guide: true}, float64(change.Bytes), 1)
 		}
 	}
 	page := report.Page{

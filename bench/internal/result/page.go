@@ -34,6 +34,10 @@ func (r *Run) Page() report.Page {
 	}
 	if len(networks) > 0 && networks[0].Emulated {
 		page.Warning = "The network is emulated: real algorithms run over loopback TCP, and their data is held back."
+		if networks[0].Burst > 0 && networks[0].Rate > 0 {
+			page.Warning += fmt.Sprintf("\nAn idle link sends a burst of %s at once, so a pingpong can pass its speed; --burst 0 is a plain wire.",
+				units.Bytes(float64(networks[0].Burst)))
+		}
 	}
 	return page
 }
@@ -61,12 +65,20 @@ func (k Key) size() string {
 	return units.Bytes(float64(k.Bytes))
 }
 
-// scene names a line in a chart of one case.
-func (k Key) scene() string {
-	if !k.Network.Emulated {
-		return plural(k.Ranks, "rank")
+// chart and line place a timing among charts against size. A line is a network if those are emulated, and
+// otherwise a number of ranks.
+func (k Key) chart() string {
+	if k.Network.Emulated {
+		return k.Case + ", " + plural(k.Ranks, "rank")
 	}
-	return k.Network.String() + ", " + plural(k.Ranks, "rank")
+	return k.Case
+}
+
+func (k Key) line() string {
+	if k.Network.Emulated {
+		return k.Network.String()
+	}
+	return plural(k.Ranks, "rank")
 }
 
 func orBlank(x float64) string {
@@ -114,7 +126,7 @@ func (r *Run) acrossSpeeds() report.Section {
 		if slices.ContainsFunc(r.Scaling, func(s Scaling) bool { return s.Key == t.Key }) {
 			continue
 		}
-		title, line := t.Case+", "+plural(t.Ranks, "rank"), "no data"
+		title, line := t.chart(), "no payload"
 		if t.Network.Delay > 0 {
 			title += ", delay " + units.Seconds(t.Network.Delay/1e6)
 		}
@@ -133,9 +145,9 @@ func (r *Run) latency() report.Section {
 		if t.Bytes == 0 {
 			continue
 		}
-		charts.Add(t.Case, report.Style{Name: t.scene()}, float64(t.Bytes), t.Median/1e6)
+		charts.Add(t.chart(), report.Style{Name: t.line()}, float64(t.Bytes), t.Median/1e6)
 		if alone {
-			charts.Add(t.Case, report.Style{Name: t.scene(), Dashed: "p99"}, float64(t.Bytes), t.P99/1e6)
+			charts.Add(t.chart(), report.Style{Name: t.line(), Dashed: "p99"}, float64(t.Bytes), t.P99/1e6)
 		}
 	}
 	return report.Section{Title: "Latency", Text: "The median time of one operation.", Charts: charts}
@@ -145,7 +157,7 @@ func (r *Run) bandwidth() report.Section {
 	charts := report.Charts{X: sizeAxis, Y: report.Axis{Label: "bandwidth", Format: units.ByteRate}}
 	for _, t := range r.Timings {
 		if t.Bytes > 0 {
-			charts.Add(t.Case, report.Style{Name: t.scene()}, float64(t.Bytes), t.Bandwidth)
+			charts.Add(t.chart(), report.Style{Name: t.line()}, float64(t.Bytes), t.Bandwidth)
 		}
 	}
 	return report.Section{Title: "Bandwidth", Text: "The payload that the busiest rank sends or receives, in calls made back to back.", Charts: charts}
