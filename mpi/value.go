@@ -17,12 +17,11 @@ func SendValue[T any](ctx context.Context, c *Comm, v T, to, tag int) error {
 
 // RecvValue receives what SendValue has sent. From ProcNull it returns the zero value.
 func RecvValue[T any](ctx context.Context, c *Comm, from, tag int) (v T, status Status, err error) {
-	result, err := c.engine().Do(ctx, &engine.Message{Verb: engine.Recv, Type: layout.EncodedType, Rank: from, Tag: tag, Allocates: true})
-	if err == nil && from != ProcNull {
-		if v, err = codec.Decode[T](result.Data); err != nil {
-			err = c.engine().Explain(engine.Recv.Describe(layout.EncodedType, result.Source, result.Tag), err)
+	m := engine.Message{Verb: engine.Recv, Type: layout.EncodedType, Rank: from, Tag: tag, Allocates: true}
+	if status, err = statusOf(c.engine().Do(ctx, &m)); err == nil && from != ProcNull {
+		if v, err = codec.Decode[T](m.Buf); err != nil {
+			err = c.engine().Explain(engine.Recv.Describe(m.Type, status.Source, status.Tag), err)
 		}
 	}
-	status, _ = statusOf(result, nil)
 	return v, status, err
 }

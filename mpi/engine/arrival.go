@@ -44,8 +44,8 @@ func (p *peer) Begin(h *frame.Header) ([]byte, error) {
 	return a.body.Bytes, nil
 }
 
-// End implements frame.Sink. It pauses after each receive that it completes: the caller may be about
-// to post the next, which spares its message a copy.
+// End implements frame.Sink. It pauses once no receive is left: the caller may be about to post the
+// next, which spares its message a copy.
 func (p *peer) End(h *frame.Header) (pause bool) {
 	op, body := p.arrival.op, p.arrival.body
 	p.arrival.op, p.arrival.body = nil, nil
@@ -55,9 +55,10 @@ func (p *peer) End(h *frame.Header) (pause bool) {
 			return p.arrive(h, frame.OfferBody{Length: h.Length()}, body)
 		}
 		body.Release()
+		last := op.comm.mail[op.mailbox()].receives.Empty()
 		op.finish(op.err)
 		p.repay(h.Length())
-		return true
+		return last
 	case frame.Offer:
 		if p.arrival.offer.Length < 0 {
 			p.lose(p.malformed(h))

@@ -8,22 +8,34 @@ import (
 
 // The point-to-point calls. Each takes the lock.
 
-// Do makes a blocking call.
-func (c *Comm) Do(ctx context.Context, m *Message) (Result, error) {
+// Do makes a blocking call. A receive that Allocates leaves its buffer in the Message.
+func (c *Comm) Do(ctx context.Context, m *Message) (Status, error) {
 	if c == nil {
-		return Result{}, ErrNoComm
+		return Status{}, ErrNoComm
 	}
 	e := c.e
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if err := c.admit(ctx, m); err != nil {
-		return Result{}, err
+		return Status{}, err
 	}
 	if e.profile != nil {
 		defer e.profile.span(m.Verb.String(), now(), len(m.Buf))
 	}
-	if m.Verb < Recv && c.sendAtOnce(m) {
-		return Result{}, nil
+	switch {
+	case m.Verb < Recv && c.sendAtOnce(m):
+		return Status{}, nil
+	case m.Allocates:
+		data, status, err := c.start(m).awaitNew(ctx)
+		m.Buf = data
+		return status, err
+	}
+	return c.finishCall(ctx, m)
+}
+
+func (c *Comm) finishCall(ctx context.Context, m *Message) (Status, error) {
+	if status, ok := c.receiveAtOnce(m); ok {
+		return status, nil
 	}
 	return c.start(m).await(ctx)
 }
@@ -38,28 +50,33 @@ func (c *Comm) Start(m *Message) Request {
 	if err := c.admit(context.Background(), m); err != nil {
 		return Refused(err)
 	}
+	if m.Verb < Recv && c.sendAtOnce(m) {
+		op := c.e.spareOp()
+		op.state = done
+		return op.request()
+	}
 	return c.start(m)
 }
 
-// Exchange makes a send and a receive at once, and returns the receive's result.
-func (c *Comm) Exchange(ctx context.Context, send, receive *Message) (Result, error) {
+// Exchange makes a send and a receive at once, and returns the receive's status.
+func (c *Comm) Exchange(ctx context.Context, send, receive *Message) (Status, error) {
 	if c == nil {
-		return Result{}, ErrNoComm
+		return Status{}, ErrNoComm
 	}
 	e := c.e
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if err := c.admit(ctx, send); err != nil {
-		return Result{}, err
+		return Status{}, err
 	}
 	if err := c.admit(ctx, receive); err != nil {
-		return Result{}, err
+		return Status{}, err
 	}
 	if e.profile != nil {
 		defer e.profile.span("Sendrecv", now(), len(send.Buf))
 	}
 	if c.sendAtOnce(send) {
-		return c.start(receive).await(ctx)
+		return c.finishCall(ctx, receive)
 	}
 	both := [2]Request{c.start(send), c.start(receive)}
 	e.waitAny(ctx, both[:])
@@ -70,32 +87,32 @@ func (c *Comm) Exchange(ctx context.Context, send, receive *Message) (Result, er
 		both[1].op.cancel(failure)
 	}
 	_, sendErr := both[0].take()
-	result, err := both[1].await(ctx)
+	status, err := both[1].await(ctx)
 	if sendErr != nil {
-		return result, sendErr
+		return status, sendErr
 	}
-	return result, err
+	return status, err
 }
 
 // Peek is a probe that does not wait.
-func (c *Comm) Peek(m *Message) (found bool, result Result, err error) {
+func (c *Comm) Peek(m *Message) (found bool, status Status, err error) {
 	if c == nil {
-		return false, Result{}, ErrNoComm
+		return false, Status{}, ErrNoComm
 	}
 	c.e.mu.Lock()
 	defer c.e.mu.Unlock()
 	if err := c.admit(context.Background(), m); err != nil {
-		return false, Result{}, err
+		return false, Status{}, err
 	}
 	c.e.glance()
 	r := c.start(m)
 	if !r.done() {
 		r.op.finish(nil)
 		r.op.recycle()
-		return false, Result{}, nil
+		return false, Status{}, nil
 	}
-	result, err = r.take()
-	return err == nil, result, err
+	status, err = r.take()
+	return err == nil, status, err
 }
 
 func (c *Comm) admit(ctx context.Context, m *Message) error {
@@ -123,7 +140,7 @@ func (c *Comm) start(m *Message) Request {
 	case m.Verb == Bsend:
 		c.sendBuffered(op, m)
 	default:
-		op.header = c.envelope(m)
+		c.address(&op.header, m)
 		op.peer.send(op, c.mustWait(m))
 	}
 	return request

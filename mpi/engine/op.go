@@ -125,13 +125,17 @@ func pop[T any](stack *[]T) (top T, ok bool) {
 	return top, true
 }
 
+func (e *Engine) spareOp() *Op {
+	if op, ok := pop(&e.ops.spare); ok {
+		return op
+	}
+	return &Op{e: e}
+}
+
 // newOp starts an operation on c, which is nil for the engine's own.
 func (e *Engine) newOp(c *Comm, verb Verb) *Op {
-	t := &e.ops
-	op, ok := pop(&t.spare)
-	if !ok {
-		op = &Op{e: e}
-	}
+	t, op := &e.ops, e.spareOp()
+	var ok bool
 	if op.slot, ok = pop(&t.vacant); !ok {
 		op.slot = int32(len(t.slots))
 		t.slots = append(t.slots, nil)

@@ -54,9 +54,9 @@ func (t *Turn) receive(buf []byte, from int, allocates bool) []byte {
 	op.allocates = allocates
 	request := op.request()
 	c.receive(op)
-	result, err := request.await(t.ctx)
+	data, _, err := request.awaitNew(t.ctx)
 	t.fail(err)
-	return result.Data
+	return data
 }
 
 func (t *Turn) piece(buf []byte, other int) *Op {

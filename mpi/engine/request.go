@@ -11,11 +11,8 @@ type Request struct {
 	generation uint32
 }
 
-// A Result is what a receive or a probe has found.
-type Result struct {
-	Source, Tag, Count int
-	Data               []byte // the buffer that the receive has made
-}
+// A Status is what a receive or a probe has found.
+type Status struct{ Source, Tag, Count int }
 
 // Refused returns a request that has failed already. It belongs to no rank.
 func Refused(err error) Request {
@@ -29,42 +26,47 @@ func (r Request) settled() bool { return r.op == nil || r.op.generation != r.gen
 
 func (r Request) done() bool { return r.settled() || r.op.state == done }
 
-func (r Request) await(ctx context.Context) (Result, error) {
+func (r Request) await(ctx context.Context) (Status, error) {
 	if !r.done() {
 		r.op.e.waitAny(ctx, []Request{r})
 	}
 	return r.take()
 }
 
+// awaitNew is await for a receive that makes its own buffer, and that nobody else waits for.
+func (r Request) awaitNew(ctx context.Context) ([]byte, Status, error) {
+	r.op.e.waitAny(ctx, []Request{r})
+	data := r.op.buf
+	status, err := r.take()
+	return data, status, err
+}
+
 // take settles a request that is done.
-func (r Request) take() (result Result, err error) {
+func (r Request) take() (status Status, err error) {
 	if r.settled() {
-		return Result{}, nil
+		return Status{}, nil
 	}
 	op := r.op
 	if op.verb == Recv || op.verb == Probe {
-		result = Result{Source: int(op.header.Source), Tag: int(op.header.Tag), Count: op.typ.Count(op.offer.Length)}
+		status = Status{Source: int(op.header.Source), Tag: int(op.header.Tag), Count: op.typ.Count(op.offer.Length)}
 	}
 	if op.verb == Probe && op.err == nil && !op.typ.Accepts(op.header.Layout, op.offer.Length) {
-		result.Count = Undefined
-	}
-	if op.allocates {
-		result.Data = op.buf
+		status.Count = Undefined
 	}
 	if err = op.err; err != nil && op.comm != nil && !op.collective() {
 		op.comm.noteSeen(err)
 		err = op.comm.Explain(op.String(), err)
 	}
 	op.recycle()
-	return result, err
+	return status, err
 }
 
 // The rest takes the lock.
 
 // Wait settles the request.
-func (r Request) Wait(ctx context.Context) (Result, error) {
+func (r Request) Wait(ctx context.Context) (Status, error) {
 	if r.op == nil {
-		return Result{}, nil
+		return Status{}, nil
 	}
 	e := r.op.e
 	e.mu.Lock()

@@ -6,8 +6,9 @@ import (
 	"github.com/tutti-mpi/tutti/mpi/engine/frame"
 )
 
-func (c *Comm) envelope(m *Message) frame.Header {
-	return frame.Header{Source: int32(c.Rank()), Context: c.id, Tag: int32(m.Tag), Layout: m.Type.Code}
+// address fills in a zero header.
+func (c *Comm) address(h *frame.Header, m *Message) {
+	h.Source, h.Context, h.Tag, h.Layout = int32(c.Rank()), c.id, int32(m.Tag), m.Type.Code
 }
 
 // mustWait reports whether a send may finish only once it is matched.
@@ -20,7 +21,8 @@ func (c *Comm) sendAtOnce(m *Message) bool {
 	if m.Rank == ProcNull || c.mustWait(m) {
 		return false
 	}
-	h := c.envelope(m)
+	var h frame.Header
+	c.address(&h, m)
 	if !c.target(m.Rank).sendAtOnce(&h, m.Buf) {
 		return false
 	}
@@ -93,7 +95,8 @@ func (c *Comm) sendBuffered(op *Op, m *Message) {
 		m.Detach()
 		op.staging = nil
 		twin := c.newOp(m)
-		twin.header, twin.detached = c.envelope(m), true
+		c.address(&twin.header, m)
+		twin.detached = true
 		e.buffered += cost
 		op.finish(nil)
 		twin.peer.send(twin, false)

@@ -50,6 +50,11 @@ const HeaderSize = int(unsafe.Sizeof(Header{}))
 // Set gives the header its kind and its body's length.
 func (h *Header) Set(kind Kind, length int) { h.kindAndLength = uint32(length)<<8 | uint32(kind) }
 
+// CopyTo copies field by field: wider loads would have to wait for the stores that have just made the header.
+func (h *Header) CopyTo(to *Header) {
+	to.kindAndLength, to.Source, to.Context, to.Tag, to.Layout, to.Call = h.kindAndLength, h.Source, h.Context, h.Tag, h.Layout, h.Call
+}
+
 // Kind returns the frame's kind.
 func (h *Header) Kind() Kind { return Kind(h.kindAndLength) }
 

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/tutti-mpi/tutti/mpi/engine/frame"
+	"github.com/tutti-mpi/tutti/mpi/engine/hint"
 )
 
 const boardNotes = 64
@@ -52,6 +53,7 @@ type Board struct {
 	history uint32
 	step    uint32 // the last that this member has posted
 	bytes   uint32 // that have gone through its payloads
+	length  int    // of its last payload
 	past    [boardNotes]struct{ history, bytes uint32 }
 
 	read, readBytes uint32 // the last step that all members have finished reading, and bytes by then
@@ -142,7 +144,7 @@ func (b *Board) Room(length int) (payload []byte, wait Mark, ok bool) {
 		b.read, b.readBytes, b.checked = goal, b.past[goal%boardNotes].bytes, 0
 	}
 	next := Mark{b.me, b.step + 1}
-	b.note(next).offset, b.bytes = offset, bytes
+	b.note(next).offset, b.bytes, b.length = offset, bytes, length
 	return b.Payload(next, length), Mark{}, true
 }
 
@@ -154,6 +156,8 @@ func (b *Board) Post() {
 	n := b.note(b.Current(b.me))
 	n.call = b.call
 	n.stamp.Store(uint64(b.history)<<32 | uint64(b.step))
+	hint.WillWrite(&b.note(Mark{b.me, b.step + 2}).body[0], 1) // as in a ring
+	prepare(b.data[b.me*b.size:][:b.size], b.bytes, b.length, len(n.body))
 	if b.sleepers.Load() == 0 {
 		return
 	}

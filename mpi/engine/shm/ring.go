@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/tutti-mpi/tutti/mpi/engine/frame"
+	"github.com/tutti-mpi/tutti/mpi/engine/hint"
 )
 
 const (
@@ -67,6 +68,14 @@ func place(used uint32, length, size int) (offset int, nowUsed uint32) {
 	return offset, used + uint32(length)
 }
 
+// prepare fetches the start of the place of a ring's next body, guessing that it is as long as the last.
+func prepare(data []byte, used uint32, length, inline int) {
+	if length > inline {
+		offset, _ := place(used, length, len(data))
+		hint.WillWrite(&data[offset], min(length, 2<<10))
+	}
+}
+
 // A Writer is the sending end of a ring.
 type Writer struct{ ring }
 
@@ -83,11 +92,14 @@ func (w *Writer) Write(h *frame.Header, body []byte) bool {
 		return false
 	}
 	copy(to, body)
-	s.header = *h
+	h.CopyTo(&s.header)
 	w.frames++
 	w.bytes = bytes
 	s.stamp.Store(w.frames)
 	w.host.Wake(w.other)
+	// The reader has these lines from the last lap. It is polling the next slot, which must stay with it.
+	hint.WillWrite(&w.slots[(w.frames+2)%ringSlots].body[0], 1)
+	prepare(w.data, bytes, len(body), len(s.body))
 	return true
 }
 
@@ -108,35 +120,55 @@ func (w *Writer) askForRoom(bytes uint32) bool {
 }
 
 // A Reader is the receiving end of a ring.
-type Reader struct{ ring }
+type Reader struct {
+	ring
+	nextBytes uint32
+}
 
 // Ready reports whether a frame has arrived.
 func (r *Reader) Ready() bool { return r.slots[r.frames%ringSlots].stamp.Load() == r.frames+1 }
 
+// Await reports whether a frame arrives within so many more looks.
+func (r *Reader) Await(looks int) bool {
+	for ; !r.Ready(); looks-- {
+		if looks == 0 {
+			return false
+		}
+		hint.Spinning()
+	}
+	return true
+}
+
+// Next returns the frame that is Ready. It is good until Consume.
+func (r *Reader) Next() (*frame.Header, []byte) {
+	s := &r.slots[r.frames%ringSlots]
+	length := s.header.Length()
+	if r.nextBytes = r.bytes; length <= len(s.body) {
+		return &s.header, s.body[:length]
+	}
+	var offset int
+	offset, r.nextBytes = place(r.bytes, length, len(r.data))
+	return &s.header, r.data[offset:][:length]
+}
+
+// Consume moves past the frame that Next has returned.
+func (r *Reader) Consume() {
+	r.frames++
+	r.bytes = r.nextBytes
+	r.makeRoom()
+}
+
 // Read passes the frames that have arrived, at most a ring's worth, to sink.
 func (r *Reader) Read(sink frame.Sink) error {
-	for range ringSlots {
-		if !r.Ready() {
-			break
-		}
-		s := &r.slots[r.frames%ringSlots]
-		from := s.body[:]
-		if length := s.header.Length(); length > len(s.body) {
-			var offset int
-			offset, r.bytes = place(r.bytes, length, len(r.data))
-			from = r.data[offset:]
-		}
-		to, err := sink.Begin(&s.header)
+	for i, pause := 0, false; i < ringSlots && !pause && r.Ready(); i++ {
+		h, body := r.Next()
+		to, err := sink.Begin(h)
 		if err != nil {
 			return err
 		}
-		copy(to, from)
-		pause := sink.End(&s.header)
-		r.frames++
-		r.makeRoom()
-		if pause {
-			break
-		}
+		copy(to, body)
+		pause = sink.End(h)
+		r.Consume()
 	}
 	return nil
 }
