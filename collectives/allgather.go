@@ -42,13 +42,19 @@ func (k *call) allgatherv(counts, offsets []int) *call {
 	return k
 }
 
-func allgather(t *engine.Turn, send []byte, byRank blocks) {
-	here := withinHost(t)
-	across, speaks, _ := speakers(t, 0)
-	if across.size == 1 && here.board != nil {
-		here.move(&movement{send: oneBlock(send), recv: byRank, source: everyone, sink: everyone, longest: byRank.longest()})
+func (k *call) runAllgather(t *engine.Turn) {
+	send, here := k.send.data, new(team).withinHost(t)
+	m := new(movement).even(send, 0, k.recv.data, len(send), len(send), everyone, everyone)
+	if k.recv.counts != nil {
+		m.recv = k.blocksOf(t, &k.recv)
+		m.longest = m.recv.longest()
+	}
+	if here.size == t.Size() && here.board != nil {
+		here.move(m)
 		return
 	}
+	byRank := m.recv
+	across, speaks, _ := new(team).speakers(t, 0)
 	byHost, staged := hostBlocks(t, &byRank)
 	bySeat, _ := packedBlocks(t, here.size, func(seat int) int { return len(byRank.at(here.ranks[seat])) })
 	bySeat.data = byHost.at(across.me)

@@ -65,25 +65,24 @@ func (k *call) moveUneven(t *engine.Turn) {
 	case frame.Gatherv:
 		m.sink = k.Root
 	}
-	all := allRanks(t)
-	all.moveByMessages(&m)
+	new(team).allRanks(t).moveByMessages(&m)
 }
 
 func alltoall(t *engine.Turn, send, recv []byte) {
 	block := len(send) / t.Size()
-	g, single := singleStage(t, block)
+	g, single := new(team).singleStage(t, block)
 	// Without a board, bundles turn n² messages into one for each rank and each pair of hosts.
 	if g.board == nil && (!single || g.crowded) && t.Size() > 3 && len(send)*t.Placement().Widest <= limits(t).Bundle {
 		alltoallBundled(t, send, recv, block)
 		return
 	}
-	g.move(&movement{send: evenBlocks(send, block), recv: evenBlocks(recv, block), source: everyone, sink: everyone, longest: block})
+	g.move(new(movement).even(send, block, recv, block, block, everyone, everyone))
 }
 
 // alltoallBundled has each speaker gather its host's blocks, trade them with the other speakers, and
 // scatter what it has got.
 func alltoallBundled(t *engine.Turn, send, recv []byte, block int) {
-	here := withinHost(t)
+	here := new(team).withinHost(t)
 	var rows blocks // a whole send, and later a whole recv, for each seat
 	if rows = evenBlocks(nil, len(send)); here.me == 0 {
 		rows.data = t.Scratch(here.size * len(send))
@@ -109,7 +108,7 @@ func tradeRows(t *engine.Turn, rows *blocks, seats, block int) {
 			}
 		}
 	}
-	across, _, _ := speakers(t, 0)
+	across, _, _ := new(team).speakers(t, 0)
 	across.move(&movement{send: out, recv: in, source: everyone, sink: everyone})
 	next = in.data
 	for _, ranks := range hosts {

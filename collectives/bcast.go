@@ -25,8 +25,8 @@ func (k *call) bcast(root int) *call {
 }
 
 func bcast(t *engine.Turn, buf []byte, root int) {
-	here := withinHost(t)
-	across, speaks, seat := speakers(t, root)
+	here := new(team).withinHost(t)
+	across, speaks, seat := new(team).speakers(t, root)
 	if speaks {
 		across.bcast(buf, across.rootAt)
 	}
@@ -39,7 +39,7 @@ func (g *team) bcast(buf []byte, root int) {
 	switch {
 	case g.size == 1:
 	case g.board != nil:
-		g.move(&movement{send: oneBlock(buf), recv: oneBlock(buf), source: root, sink: everyone, longest: len(buf)})
+		g.move(new(movement).even(buf, 0, buf, 0, len(buf), root, everyone))
 	case g.size > 2 && g.splitsUp(len(buf)):
 		g.passDown(buf, chain(g.me, g.size, root), limits(g.t).Message)
 	default:

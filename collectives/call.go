@@ -90,7 +90,7 @@ func (k *call) run(t *engine.Turn) {
 	case frame.Scatterv, frame.Gatherv, frame.Alltoallv:
 		k.moveUneven(t)
 	case frame.Allgather, frame.Allgatherv:
-		allgather(t, k.send.data, k.blocksOf(t, &k.recv))
+		k.runAllgather(t)
 	case frame.Alltoall:
 		alltoall(t, k.send.data, k.recv.data)
 	case frame.Reduce:

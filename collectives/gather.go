@@ -51,14 +51,13 @@ func (k *call) gatherInto(counts, offsets []int) {
 }
 
 func gather(t *engine.Turn, send, recv []byte, root int) {
-	byRank := evenBlocks(recv, len(send))
-	m := movement{send: oneBlock(send), recv: byRank, source: everyone, sink: root, longest: len(send)}
-	if g, ok := singleStage(t, len(send)); ok {
-		g.move(&m)
+	m := new(movement).even(send, 0, recv, len(send), len(send), everyone, root)
+	if g, ok := new(team).singleStage(t, len(send)); ok {
+		g.move(m)
 		return
 	}
-	here := withinHost(t)
-	across, speaks, seat := speakers(t, root)
+	byRank, here := m.recv, new(team).withinHost(t)
+	across, speaks, seat := new(team).speakers(t, root)
 	var byHost blocks
 	var staged bool
 	if t.Rank() == root {
@@ -68,7 +67,7 @@ func gather(t *engine.Turn, send, recv []byte, root int) {
 		m.recv.data = t.Scratch(here.size * len(send))
 	}
 	m.sink = seat
-	here.move(&m)
+	here.move(m)
 	if speaks {
 		across.move(&movement{send: oneBlock(m.recv.data), recv: byHost, source: everyone, sink: across.rootAt})
 	}

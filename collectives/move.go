@@ -1,6 +1,7 @@
 package collectives
 
 import (
+	"github.com/tutti-mpi/tutti/mpi/engine/hint"
 	"github.com/tutti-mpi/tutti/mpi/engine/layout"
 	"github.com/tutti-mpi/tutti/mpi/engine/shm"
 )
@@ -13,11 +14,21 @@ type movement struct {
 	longest      int // block, which all members know
 }
 
+// even fills in a zero movement whose blocks all have one length. A buffer with no stride is one block.
+func (m *movement) even(send []byte, sendStride int, recv []byte, recvStride, length, source, sink int) *movement {
+	m.send.data, m.send.stride, m.send.length = send, sendStride, length
+	m.recv.data, m.recv.stride, m.recv.length = recv, recvStride, length
+	m.source, m.sink, m.longest = source, sink, length
+	return m
+}
+
 // move runs a movement in one round.
 func (g *team) move(m *movement) {
 	switch {
 	case g.board == nil || g.size > g.board.MaxPayload():
 		g.moveByMessages(m)
+	case m.sink == everyone && m.send.stride == 0 && g.size > 3: // one copy onto the board serves many readers
+		g.moveByBoard(m)
 	case (m.recv.extents == nil || m.sink == everyone) && g.copiesOnce(m.longest):
 		g.moveByCopy(m)
 	default:
@@ -53,6 +64,7 @@ func (g *team) moveByBoard(m *movement) {
 	if m.send.stride > 0 {
 		pieces = g.size
 	}
+	uncached := m.sink == everyone && len(m.recv.data)*g.size > limits(g.t).Cache
 	piece := m.longest
 	if piece*pieces > g.board.MaxPayload() {
 		piece = g.board.MaxPayload() / pieces
@@ -73,7 +85,12 @@ func (g *team) moveByBoard(m *movement) {
 			if !ok {
 				return
 			}
-			copy(clip(m.recv.at(from), offset, piece), payload[min(g.me, pieces-1)*piece:])
+			to, theirs := clip(m.recv.at(from), offset, piece), payload[min(g.me, pieces-1)*piece:]
+			if uncached {
+				hint.CopyPastCache(to, theirs)
+			} else {
+				copy(to, theirs)
+			}
 		}
 	}
 }

@@ -59,12 +59,11 @@ type reduction struct {
 
 func reduce(t *engine.Turn, send, recv []byte, op reducer, root int) {
 	if !t.Placement().Consecutive { // hosts cannot combine their own ranks first and keep the order
-		all := allRanks(t)
-		all.reduce(&reduction{send, recv, op, root})
+		new(team).allRanks(t).reduce(&reduction{send, recv, op, root})
 		return
 	}
-	here := withinHost(t)
-	across, speaks, seat := speakers(t, root)
+	here := new(team).withinHost(t)
+	across, speaks, seat := new(team).speakers(t, root)
 	if speaks && t.Rank() != root && here.size > 1 {
 		recv = t.Scratch(len(send))
 	}
@@ -84,7 +83,7 @@ func allreduce(t *engine.Turn, send, recv []byte, op reducer) {
 		bcast(t, recv, 0)
 		return
 	}
-	here := withinHost(t)
+	here := new(team).withinHost(t)
 	if len(p.Hosts) == 1 {
 		here.reduce(&reduction{send, recv, op, everyone})
 		return
@@ -93,7 +92,7 @@ func allreduce(t *engine.Turn, send, recv []byte, op reducer) {
 		here.reduce(&reduction{send, recv, op, 0})
 		send = recv
 	}
-	if across, speaks, _ := speakers(t, 0); speaks {
+	if across, speaks, _ := new(team).speakers(t, 0); speaks {
 		across.reduce(&reduction{send, recv, op, everyone})
 	}
 	here.bcast(recv, 0)
@@ -106,9 +105,9 @@ func (g *team) reduce(r *reduction) {
 	case !g.t.OK():
 	case g.size == 1:
 		place(r.recv, r.send)
-	case onBoard && bytes >= g.size*r.op.size && g.copiesOnce(bytes/min(g.size, 4)):
+	case onBoard && bytes >= g.size*r.op.size && g.copiesOnce(2*bytes/g.size):
 		g.reduceByCopy(r)
-	case onBoard && g.size > 2 && g.size <= limits(g.t).FlatMembers && bytes*g.size > limits(g.t).FoldAll:
+	case onBoard && g.size > 2 && g.size <= limits(g.t).FlatMembers && bytes*g.size > limits(g.t).FoldAll && (r.sink == everyone || !g.crowded):
 		g.reduceByStretches(r)
 	case onBoard && (r.sink != everyone || g.size <= limits(g.t).FlatMembers):
 		g.reduceOnBoard(r)

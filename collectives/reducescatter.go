@@ -34,8 +34,7 @@ func (k *call) reduceScatter(counts []int, op erasedOp) *call {
 func reduceScatter(t *engine.Turn, parts blocks, recv []byte, op reducer) {
 	hosts := len(t.Placement().Hosts)
 	if t.Size() > 1 && (hosts == 1 || hosts == t.Size()) && len(parts.data)/t.Size() >= limits(t).Message {
-		all := allRanks(t)
-		all.foldShares(&parts, recv, op)
+		new(team).allRanks(t).foldShares(&parts, recv, op)
 		return
 	}
 	// Short blocks are not worth n² messages, and a host should combine its ranks' parts before they leave it.

@@ -46,14 +46,13 @@ func (k *call) scatterv(counts, offsets []int, root int) *call {
 }
 
 func scatter(t *engine.Turn, send, recv []byte, root int) {
-	byRank := evenBlocks(send, len(recv))
-	m := movement{send: byRank, recv: oneBlock(recv), source: root, sink: everyone, longest: len(recv)}
-	if g, ok := singleStage(t, len(recv)); ok {
-		g.move(&m)
+	m := new(movement).even(send, len(recv), recv, 0, len(recv), root, everyone)
+	if g, ok := new(team).singleStage(t, len(recv)); ok {
+		g.move(m)
 		return
 	}
-	here := withinHost(t)
-	across, speaks, seat := speakers(t, root)
+	byRank, here := m.send, new(team).withinHost(t)
+	across, speaks, seat := new(team).speakers(t, root)
 	if speaks {
 		var byHost blocks
 		if t.Rank() == root {
@@ -68,15 +67,15 @@ func scatter(t *engine.Turn, send, recv []byte, root int) {
 		across.move(&movement{send: byHost, recv: oneBlock(m.send.data), source: across.rootAt, sink: everyone})
 	}
 	m.source = seat
-	here.move(&m)
+	here.move(m)
 }
 
-// singleStage returns the team of all ranks, unless their blocks are worth bundling by host. Either way
+// singleStage makes the team of all ranks, unless their blocks are worth bundling by host. Either way
 // each block crosses a link once.
-func singleStage(t *engine.Turn, block int) (g team, ok bool) {
+func (g *team) singleStage(t *engine.Turn, block int) (_ *team, ok bool) {
 	hosts := len(t.Placement().Hosts)
 	if hosts == 1 {
-		return withinHost(t), true
+		return g.withinHost(t), true
 	}
-	return allRanks(t), hosts == t.Size() || block >= limits(t).Message
+	return g.allRanks(t), hosts == t.Size() || block >= limits(t).Message
 }

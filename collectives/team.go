@@ -21,23 +21,28 @@ type team struct {
 // everyone stands for all members where one is expected.
 const everyone = -1
 
-// allRanks returns the team of all ranks, which talk by messages.
-func allRanks(t *engine.Turn) team {
+// The next three fill in a zero team, since returning one would cost a copy.
+
+// allRanks makes the team of all ranks, which talk by messages.
+func (g *team) allRanks(t *engine.Turn) *team {
 	p := t.Placement()
-	return team{t: t, size: t.Size(), me: t.Rank(), rootAt: everyone, crowded: p.Crowded && len(p.Hosts) == 1}
+	g.t, g.size, g.me, g.rootAt, g.crowded = t, t.Size(), t.Rank(), everyone, p.Crowded && len(p.Hosts) == 1
+	return g
 }
 
-// withinHost returns the team of the ranks on this host.
-func withinHost(t *engine.Turn) team {
+// withinHost makes the team of the ranks on this host.
+func (g *team) withinHost(t *engine.Turn) *team {
 	p := t.Placement()
-	return team{t: t, size: len(p.Here), me: p.SeatOf[t.Rank()], ranks: p.Here, rootAt: everyone, board: t.Board(), crowded: p.Crowded}
+	g.t, g.size, g.me, g.rootAt, g.crowded = t, len(p.Here), p.SeatOf[t.Rank()], everyone, p.Crowded
+	g.ranks, g.board = p.Here, t.Board()
+	return g
 }
 
-// speakers returns the team with one member for each host, whether this rank is in it and has anyone to
-// speak to, and the speaker's place within this host.
-func speakers(t *engine.Turn, root int) (g team, speaks bool, seat int) {
+// speakers makes the team with one member for each host. It also says whether this rank is in it and has
+// anyone to speak to, and where its host's speaker is within the host.
+func (g *team) speakers(t *engine.Turn, root int) (_ *team, speaks bool, seat int) {
 	p, rank := t.Placement(), t.Rank()
-	g = team{t: t, size: len(p.Hosts), me: p.HostOf[rank], ranks: p.Leaders, rootAt: p.HostOf[root], root: root}
+	g.t, g.size, g.me, g.ranks, g.rootAt, g.root = t, len(p.Hosts), p.HostOf[rank], p.Leaders, p.HostOf[root], root
 	speaker := g.rank(g.me)
 	return g, speaker == rank && g.size > 1, p.SeatOf[speaker]
 }

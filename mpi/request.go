@@ -41,22 +41,14 @@ const maxErrors = 8
 
 func waitAll(ctx context.Context, requests []Request, statuses []Status) error {
 	var errs []error
-	abandoned := false
-	for i, r := range requests {
-		if !abandoned && ctx.Err() != nil { // all at once, and not one round trip after another
-			abandoned = true
-			for _, rest := range requests[i:] {
-				engine.Request(rest).Abandon(ctx)
-			}
-		}
-		status, err := r.Wait(ctx)
+	engine.WaitAll(ctx, engineRequests(requests), func(index int, status engine.Status, err error) {
 		if statuses != nil {
-			statuses[i] = status
+			statuses[index] = Status(status)
 		}
 		if err != nil && len(errs) < maxErrors {
 			errs = append(errs, err)
 		}
-	}
+	})
 	return errors.Join(errs...)
 }
 

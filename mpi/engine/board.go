@@ -7,7 +7,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/tutti-mpi/tutti/mpi/engine/hint"
 	"github.com/tutti-mpi/tutti/mpi/engine/layout"
 	"github.com/tutti-mpi/tutti/mpi/engine/shm"
 )
@@ -121,15 +120,15 @@ const boardYields = 4
 // awaitBriefly needs no lock, and is all of most waits.
 func (b *Board) awaitBriefly(mark shm.Mark) {
 	board, pace := b.c.board, &b.c.e.pace
-	for range pace.spins {
-		if board.Reached(mark) {
+	for yields := 0; !board.Reached(mark); yields++ {
+		if (!pace.crowded || !pace.goroutines && !board.NeededHere(mark)) && board.Await(mark, spinLooks) {
 			return
 		}
-		hint.Spinning()
-	}
-	t := now()
-	for i := 0; i < boardYields && !board.Reached(mark) && pace.mayYield(t); i++ {
-		t = pace.yield(t, false)
+		t := now()
+		if yields == boardYields || !pace.mayYield(t) {
+			return
+		}
+		pace.yield(t, false)
 	}
 }
 

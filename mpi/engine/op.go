@@ -46,7 +46,6 @@ type opFields struct {
 	detached  bool // nobody will wait for it
 	allocates bool // a receive that makes its own buffer
 	inquired  bool
-	helped    bool  // a receive that has asked its sender for help
 	slot      int32 // in the table
 	looks     uint32
 

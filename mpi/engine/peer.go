@@ -27,6 +27,7 @@ type peer struct {
 	streams match.Queue[Op] // accepted sends, whose Data goes when the outbox is empty
 	midway  *Op             // whose frame has partly left
 	pulls   match.Queue[Op] // matched receives to copy from the peer's memory
+	shared  part            // of those, what the peer has been asked to push
 	offers  int             // sends that wait for its answer
 
 	eagerLimit int

@@ -33,6 +33,14 @@ func (r Request) await(ctx context.Context) (Status, error) {
 	return r.take()
 }
 
+// awaitAs is await, and names the wait in a trace.
+func (r Request) awaitAs(ctx context.Context, call string) (Status, error) {
+	if p := r.op.e.profile; p != nil && !r.done() {
+		defer p.span(call, now(), 0)
+	}
+	return r.await(ctx)
+}
+
 // awaitNew is await for a receive that makes its own buffer, and that nobody else waits for.
 func (r Request) awaitNew(ctx context.Context) ([]byte, Status, error) {
 	r.op.e.waitAny(ctx, []Request{r})
@@ -71,10 +79,7 @@ func (r Request) Wait(ctx context.Context) (Status, error) {
 	e := r.op.e
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.profile != nil && !r.done() {
-		defer e.profile.span("Wait", now(), 0)
-	}
-	return r.await(ctx)
+	return r.awaitAs(ctx, "Wait")
 }
 
 // Done reports whether Wait would return at once. With look, it makes some progress first.
@@ -92,16 +97,4 @@ func (r Request) Done(look bool) bool {
 		r.op.polled()
 	}
 	return r.done()
-}
-
-// Abandon withdraws the operation, as far as it can be, without waiting.
-func (r Request) Abandon(ctx context.Context) {
-	if r.op == nil {
-		return
-	}
-	r.op.e.mu.Lock()
-	defer r.op.e.mu.Unlock()
-	if !r.done() {
-		r.op.abandon(contextError(ctx))
-	}
 }

@@ -56,26 +56,15 @@ func AwaitAny(ctx context.Context, requests []Request) error {
 // NextDone returns the first index from start on of a request that is done and not settled, or else -1
 // and whether any is still under way. With look, it makes some progress first. It takes the lock.
 func NextDone(requests []Request, start int, look bool) (index int, pending bool) {
-	var locked *Engine
-	defer func() {
-		if locked != nil {
-			locked.mu.Unlock()
-		}
-	}()
+	var held holder
+	defer held.release()
 	for i, r := range requests[start:] {
 		if r.op == nil {
 			continue
 		}
-		if r.op.e != locked {
-			if locked != nil {
-				locked.mu.Unlock()
-			}
-			locked = r.op.e
-			locked.mu.Lock()
-		}
-		if look && !r.done() {
+		if e := held.hold(r.op.e); look && !r.done() {
 			look = false
-			locked.glance()
+			e.glance()
 			if !r.done() {
 				r.op.polled()
 			}
@@ -89,3 +78,54 @@ func NextDone(requests []Request, start int, look bool) (index int, pending bool
 }
 
 func anyDone(requests []Request) bool { return slices.ContainsFunc(requests, Request.done) }
+
+// WaitAll settles the requests in order, and passes each one's status and error to note, which must not call
+// the engine. It takes the lock.
+func WaitAll(ctx context.Context, requests []Request, note func(index int, status Status, err error)) {
+	var held holder
+	defer held.release()
+	abandoned := false
+	for i, r := range requests {
+		if r.op == nil {
+			continue
+		}
+		e := held.hold(r.op.e)
+		if !r.done() && !abandoned && ctx.Err() != nil { // all at once, and not one round trip after another
+			abandoned = true
+			held.abandon(ctx, requests[i:])
+			held.hold(e)
+		}
+		status, err := r.awaitAs(ctx, "WaitAll")
+		note(i, status, err)
+	}
+}
+
+// A holder holds the lock of one rank at a time, for a list of requests that nearly always have the same.
+type holder struct{ e *Engine }
+
+func (h *holder) hold(e *Engine) *Engine {
+	if h.e != e {
+		h.release()
+		h.e = e
+		e.mu.Lock()
+	}
+	return e
+}
+
+func (h *holder) release() {
+	if h.e != nil {
+		h.e.mu.Unlock()
+	}
+}
+
+func (h *holder) abandon(ctx context.Context, requests []Request) {
+	cause := contextError(ctx)
+	for _, r := range requests {
+		if r.op == nil {
+			continue
+		}
+		if h.hold(r.op.e); !r.done() {
+			r.op.abandon(cause)
+		}
+	}
+}

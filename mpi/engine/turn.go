@@ -81,12 +81,18 @@ func (c *Comm) Begin(ctx context.Context, args *Collective) (*Turn, error) {
 		return nil, ErrNoComm
 	}
 	c.e.mu.Lock()
-	defer c.e.mu.Unlock()
-	var ticket Ticket
-	if err := c.take(args, &ticket); err != nil {
-		return nil, err
+	ticket := &c.turn.Ticket // which spares a copy, if the turn is free
+	if c.served != c.started {
+		ticket = new(Ticket)
 	}
-	return ticket.enter(ctx), nil
+	ticket.background = nil
+	var t *Turn
+	err := c.take(args, ticket)
+	if err == nil {
+		t = ticket.enter(ctx)
+	}
+	c.e.mu.Unlock()
+	return t, err
 }
 
 // Enqueue starts an immediate collective. If ok, a goroutine must Enter with the ticket, and End the turn.
@@ -116,7 +122,10 @@ func (k *Ticket) enter(ctx context.Context) *Turn {
 		c.awaitTurn(ctx, k.number, k.call)
 	}
 	t := &c.turn
-	t.Ticket, t.ctx, t.err = *k, ctx, k.invalid
+	if k != &t.Ticket {
+		t.Ticket = *k
+	}
+	t.ctx, t.err = ctx, k.invalid
 	if c.e.profile != nil {
 		t.began = now()
 	}

@@ -83,7 +83,7 @@ func counts(c *mpi.Comm, tiny bool) []int {
 	bytes := append((*engine.Comm)(c).Engine().Boundaries(),
 		limits.SingleCopy, limits.SingleCopyCrowded, limits.FoldAll/n, limits.Segment, limits.Message)
 	if tiny {
-		bytes = append(bytes, limits.SingleCopy*min(n, 4), limits.SingleCopyCrowded*min(n, 4),
+		bytes = append(bytes, limits.SingleCopy*n/2, limits.SingleCopyCrowded*n/2, limits.Cache/n,
 			limits.Message*n, limits.FoldChunk*n, limits.Bundle/n/n)
 	}
 	list := []int{0, 1, n - 1}

@@ -10,6 +10,7 @@ type Thresholds struct {
 	FoldAll           int // up to this much in all, a member folds every part itself rather than a stretch
 	FlatMembers       int // a count: with more members, they do not all read each other's notes
 	FoldChunk         int // of a stretch, so that what is pulled stays in the cache
+	Cache             int // results that add up to more would only push each other out of a host's cache
 
 	// By messages.
 	Segment int // of a pipeline
@@ -21,11 +22,11 @@ type Thresholds struct {
 
 var (
 	normal = Thresholds{
-		SingleCopy: 16 << 10, SingleCopyCrowded: 64 << 10, FoldAll: 32 << 10, FlatMembers: 32, FoldChunk: 128 << 10,
+		SingleCopy: 16 << 10, SingleCopyCrowded: 48 << 10, Cache: 32 << 20, FoldAll: 32 << 10, FlatMembers: 32, FoldChunk: 128 << 10,
 		Segment: 256 << 10, Message: 32 << 10, Bundle: 512 << 10,
 	}
 	tiny = Thresholds{
-		SingleCopy: 384, SingleCopyCrowded: 512, FoldAll: 256, FlatMembers: 8, FoldChunk: 128,
+		SingleCopy: 384, SingleCopyCrowded: 512, Cache: 4096, FoldAll: 256, FlatMembers: 8, FoldChunk: 128,
 		Segment: 256, Message: 128, Bundle: 4096,
 	}
 )

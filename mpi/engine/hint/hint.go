@@ -1,3 +1,3 @@
-// Package hint passes hints to the CPU, which change nothing but speed. It is plumbing under the engine,
+// Package hint trades hints with the CPU, which change nothing but speed. It is plumbing under the engine,
 // and not for users.
 package hint

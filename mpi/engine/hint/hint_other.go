@@ -7,3 +7,9 @@ func Spinning() {}
 
 // WillWrite starts to fetch memory for writing.
 func WillWrite(*byte, int) {}
+
+// CPU returns zero, for unknown.
+func CPU() uint32 { return 0 }
+
+// CopyPastCache is copy.
+func CopyPastCache(to, from []byte) { copy(to, from) }

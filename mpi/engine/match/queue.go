@@ -124,6 +124,9 @@ func (q *Queue[T]) Empty() bool { return q.all.first == nil }
 // First returns the oldest item, or nil.
 func (q *Queue[T]) First() *T { return q.all.first.itemOrNil() }
 
+// After returns the item that follows an entry's, or nil.
+func (q *Queue[T]) After(e *Entry[T]) *T { return e.links[anything].after.itemOrNil() }
+
 // All yields the items, oldest first. The loop may remove the current one.
 func (q *Queue[T]) All() iter.Seq[*T] {
 	return func(yield func(*T) bool) {
