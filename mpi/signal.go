@@ -7,6 +7,8 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
+
+	"github.com/tutti-mpi/tutti/mpi/engine"
 )
 
 // A signalError is the cause with which a signal ends Main's context.
@@ -37,7 +39,7 @@ const signalSpread = 200 * time.Millisecond
 // signalBehind returns the signal, if any, that has made a body fail with err.
 func signalBehind(ctx context.Context, err error) (signalError, bool) {
 	switch {
-	case errors.Is(err, context.Canceled), errors.Is(err, ErrRankFinished):
+	case errors.Is(err, context.Canceled), errors.Is(err, ErrRankFinished), errors.Is(err, engine.ErrSkipped):
 		select { // a rank may hear of the signal from another a moment before it gets its own
 		case <-ctx.Done():
 		case <-time.After(signalSpread):

@@ -51,9 +51,11 @@ func (c *Comm) hear(rank int, call frame.Call) {
 	} else if distance(c.started, call.Number) <= 0 && c.recent != nil {
 		if mine := c.recent[uint32(call.Number)%recentCalls]; mine.Number == call.Number {
 			c.compare(claim{c.e.job.Rank, mine}, theirs)
-		} else if distance(c.served, call.Number) <= 0 && c.broken() == nil { // too old to compare
-			c.e.peer(rank).tell(frame.Inquiry, c.pieceHeader(frame.Call{Number: call.Number}), nil)
+		} else if distance(c.served, call.Number) <= 0 { // too old to compare
+			c.tellPassed(theirs)
 		}
+	} else if c.dissolved {
+		c.tellPassed(theirs)
 	} else if other, ok := c.early[call.Number]; ok {
 		c.compare(other, theirs)
 	} else if c.revoked == nil {
@@ -66,6 +68,13 @@ func (c *Comm) hear(rank int, call frame.Call) {
 
 // distance has the sign of number minus count, although numbers wrap.
 func distance(count uint64, number int32) int32 { return (number - int32(count)) << 1 }
+
+// tellPassed answers a claim about a call that this rank will do no more in.
+func (c *Comm) tellPassed(theirs claim) {
+	if c.broken() == nil {
+		c.e.peer(theirs.rank).tell(frame.Inquiry, c.pieceHeader(frame.Call{Number: theirs.call.Number}), nil)
+	}
+}
 
 // hearPassed takes a rank's word that it has done all that it will do in the call of some number.
 func (c *Comm) hearPassed(theirs claim) {

@@ -44,16 +44,14 @@ func (t *Turn) openBoard() {
 	message := t.Scratch(8)
 	handle := &layout.Elements[shm.Handle](message)[0]
 	var err error
-	if c.me == place.Here[0] {
+	leads := c.me == place.Here[0]
+	if leads {
 		*handle, err = e.host.NewBoard(len(place.Here), e.limits.boardData)
 		t.Fail(err)
-		for _, member := range place.Here[1:] {
-			t.Send(message, member)
-		}
 	} else {
 		t.Recv(message, place.Here[0])
 	}
-	if !t.Wait() {
+	if !t.OK() {
 		return
 	}
 	indices := make([]int, len(place.Here))
@@ -62,6 +60,10 @@ func (t *Turn) openBoard() {
 	}
 	c.board, err = e.host.OpenBoard(*handle, indices, place.SeatOf[c.me], e.limits.boardData)
 	t.Fail(err)
+	for i := 1; leads && i < len(place.Here); i++ {
+		t.Send(message, place.Here[i])
+	}
+	t.Wait()
 }
 
 // MaxPayload returns how many bytes one step can post.

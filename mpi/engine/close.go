@@ -87,10 +87,10 @@ func (e *Engine) sayGoodbye() {
 func (p *peer) bidFarewell() {
 	for _, c := range p.e.comms {
 		switch {
-		case !slices.Contains(c.members, p.rank):
+		case c.revoked == nil && (c.recent == nil || c.dissolved) || !slices.Contains(c.members, p.rank):
 		case c.revoked != nil:
 			c.tellRevocation(p.rank)
-		case c.recent != nil && c.broken() == nil:
+		case c.broken() == nil:
 			p.tell(frame.Inquiry, c.pieceHeader(c.recent[c.started%recentCalls]), nil)
 		}
 	}

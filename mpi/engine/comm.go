@@ -36,11 +36,11 @@ type Comm struct {
 	me            int   // in members
 	local, remote span  // all members, but in an inter-communicator
 
-	mail    [2]mailbox
-	probes  match.Queue[Op]
-	pending int // operations
-	freed   bool
-	twin    *Comm
+	mail             [2]mailbox
+	probes           match.Queue[Op]
+	pending          int // operations
+	freed, dissolved bool
+	twin             *Comm
 
 	revoked      error
 	revoker      int   // the world rank that gave the cause
@@ -154,22 +154,6 @@ func (c *Comm) Free() {
 			each.freed = true
 			each.dissolveIfIdle()
 		}
-	}
-}
-
-func (c *Comm) dissolveIfIdle() {
-	if c.pending > 0 || c.served != c.started {
-		return
-	}
-	c.leaveBoard()
-	c.discardLetters(pointToPoint)
-	if c.broken() != nil {
-		c.discardLetters(collectiveTraffic)
-		return // stays, to drop what is still on its way
-	}
-	if c.mail[pointToPoint].letters.Empty() && c.mail[collectiveTraffic].letters.Empty() {
-		delete(c.e.comms, c.id)
-		c.e.lastComm = nil
 	}
 }
 

@@ -45,6 +45,7 @@ type Engine struct {
 
 	comms      map[uint64]*Comm
 	lastComm   *Comm
+	dissolved  graveyard
 	agreements map[uint64]*agreement
 	unreported map[uint64]error // mismatches that no caller has seen, by communicator
 

@@ -41,7 +41,7 @@ func (c *Comm) Explain(call string, err error) error {
 }
 
 // travellers are the errors that keep their identity when a revocation carries them to other ranks.
-var travellers = []error{ErrMismatch, ErrRankFailed, ErrRankFinished, ErrType, context.Canceled, context.DeadlineExceeded}
+var travellers = []error{ErrMismatch, ErrRankFailed, ErrRankFinished, ErrSkipped, ErrType, context.Canceled, context.DeadlineExceeded}
 
 // A remoteError is the cause of a revocation, as another rank gave it.
 type remoteError struct {

@@ -246,3 +246,18 @@ func TestAMismatchLongPastIsStillFound(t *testing.T) {
 	}, func(o *engine.Options) { o.TCPOnly = true })
 	require.ErrorIs(t, err, mpi.ErrMismatch)
 }
+
+func TestFreeInPlaceOfACollectiveIsAMismatch(t *testing.T) {
+	j := stage(t, 2)
+	for _, pause := range []time.Duration{0, 300 * time.Millisecond} { // before the other asks, and after
+		waits, err := j.worlds[0].Dup(j.ctx)
+		require.NoError(t, err)
+		frees, err := j.worlds[1].Dup(j.ctx)
+		require.NoError(t, err)
+		time.AfterFunc(pause, frees.Free)
+		err = collectives.Barrier(j.ctx, waits)
+		require.ErrorIs(t, err, mpi.ErrMismatch)
+		require.ErrorContains(t, err, "rank 1 on localhost never made that call")
+	}
+	j.end()
+}

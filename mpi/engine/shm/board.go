@@ -31,7 +31,8 @@ type boardHead struct {
 	broken   atomic.Uint32
 	sleepers atomic.Int32
 	left     atomic.Uint32
-	_        [apart - 12]byte
+	present  atomic.Int32 // members that have it open, or clearing
+	_        [apart - 16]byte
 }
 
 // A Board is where the members of one communicator who share a host run their collectives.
@@ -74,6 +75,10 @@ func (h *Host) OpenBoard(handle Handle, indices []int, me, data int) (*Board, er
 	block, err := h.medium.open(handle, boardSize(n, data))
 	if err != nil {
 		return nil, err
+	}
+	if !at[boardHead](block, 0).enter() { // it is broken, and this member is about to hear why
+		h.medium.close(block)
+		block, handle = make([]byte, len(block)), 0
 	}
 	return &Board{
 		boardHead: at[boardHead](block, 0), host: h, handle: handle, block: block,

@@ -62,11 +62,27 @@ func (b *Board) compare(one, other int, first, last uint32) (d Disagreement, fou
 	return d, false
 }
 
+// clearing stands for the count of those present while a board's memory is given back.
+const clearing = -1
+
+func (h *boardHead) enter() bool {
+	for {
+		if present := h.present.Load(); present == clearing || h.present.CompareAndSwap(present, present+1) {
+			return present != clearing
+		}
+	}
+}
+
 // Leave gives up this member's seat. The last to leave frees the board, and checks the steps that
-// nobody had reason to read.
+// nobody had reason to read. A broken board does not wait for members that have not come: they may
+// never, and one that does finds it empty.
 func (b *Board) Leave() (d Disagreement, found bool) {
+	if b.handle == 0 {
+		return d, false
+	}
 	defer b.host.medium.close(b.block)
-	if int(b.left.Add(1)) < len(b.seats) {
+	b.left.Add(1)
+	if b.present.Add(-1) > 0 || int(b.left.Load()) < len(b.seats) && b.broken.Load() == 0 || !b.present.CompareAndSwap(0, clearing) {
 		return d, false
 	}
 	for member := 0; member < len(b.seats) && !found && b.broken.Load() == 0; member++ {

@@ -73,8 +73,12 @@ func (m *fileMedium) open(h Handle, size int) ([]byte, error) {
 
 func (m *fileMedium) close(block []byte) { _ = unix.Munmap(block) }
 
+// discard clears the first page last, so whoever finds that cleared finds the whole block so.
 func (m *fileMedium) discard(h Handle, size int) {
-	_ = unix.Fallocate(m.fd, unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, int64(h), int64(wholePages(size)))
+	const punch = unix.FALLOC_FL_PUNCH_HOLE | unix.FALLOC_FL_KEEP_SIZE
+	page := int64(os.Getpagesize())
+	_ = unix.Fallocate(m.fd, punch, int64(h)+page, int64(wholePages(size))-page)
+	_ = unix.Fallocate(m.fd, punch, int64(h), page)
 }
 
 func datagramSocket() (int, error) {

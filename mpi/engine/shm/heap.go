@@ -55,9 +55,12 @@ func (m *heapMedium) allocate(size int) (Handle, error) {
 	return m.last, nil
 }
 
-func (m *heapMedium) open(h Handle, _ int) ([]byte, error) {
+func (m *heapMedium) open(h Handle, size int) ([]byte, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if m.blocks[h] == nil { // a block that was discarded reads as zeros, as in the file
+		return make([]byte, size), nil
+	}
 	return m.blocks[h], nil
 }
 
