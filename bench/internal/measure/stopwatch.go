@@ -76,7 +76,7 @@ func (w *Stopwatch) Time(work func() error) (time.Duration, error) {
 		if late > 0 {
 			w.margin += min(2*late, w.margin)
 		} else {
-			w.margin -= min(-late/8, w.margin/16)
+			w.margin += late / 4 // soon, as a long pause would refill the bucket of a shaped link
 		}
 		if late <= took/50 {
 			return took, nil

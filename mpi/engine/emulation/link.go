@@ -27,14 +27,15 @@ type link struct {
 	wire *wire
 	now  func() time.Duration
 
-	stamp       []byte        // what has not left of the current piece's
-	toWrite     int           // of the current piece
-	front       []byte        // room for a stamp and a head
-	leaves      time.Duration // the current piece
-	batched     int
-	batchLeaves time.Duration // the last full one
-	resumes     time.Duration
-	paused      bool
+	stamp        []byte        // what has not left of the current piece's
+	toWrite      int           // of the current piece
+	front        []byte        // room for a stamp and a head
+	leaves       time.Duration // the current piece
+	packetCloses time.Duration // a packet takes more writes until the one before it has left
+	batched      int
+	batchLeaves  time.Duration // the last full one
+	resumes      time.Duration
+	paused       bool
 
 	held    bytes.Buffer
 	toRead  int // of the first piece in held, whose stamp has been taken off
@@ -69,9 +70,9 @@ func (l *link) beginPiece(size int) bool {
 	if l.paused = now < l.resumes; l.paused {
 		return false
 	}
-	onWire := WireBytes(size)
-	if now < l.leaves {
-		onWire = queuedBytes(size)
+	onWire := queuedBytes(size)
+	if now >= l.packetCloses {
+		onWire, l.packetCloses = WireBytes(size), l.leaves
 	}
 	var arrives time.Duration
 	l.leaves, arrives = l.wire.book(now, onWire)

@@ -123,7 +123,7 @@ func TestQueuedWritesSharePackets(t *testing.T) {
 		_, err := l.Write(make([]byte, 40), nil)
 		require.NoError(t, err)
 	}
-	require.Equal(t, (128+65+65)*time.Microsecond, l.leaves-l.now())
+	require.Equal(t, (128+128+65)*time.Microsecond, l.leaves-l.now())
 }
 
 func TestALinkTakesABoundedAmountAhead(t *testing.T) {

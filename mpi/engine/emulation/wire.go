@@ -19,7 +19,7 @@ func WireBytes(n int) int {
 	return n + (n+packetContent-1)/packetContent*packetOverhead
 }
 
-// queuedBytes is WireBytes for a write behind one that has not left, with which TCP lets it share a packet.
+// queuedBytes is WireBytes for a write that joins a waiting packet.
 func queuedBytes(n int) int {
 	n = sealed(n)
 	return n + (n*packetOverhead+packetContent-1)/packetContent
