@@ -172,12 +172,12 @@ func (j *job) rankDied(f *Failure, w weight) {
 	}
 }
 
-// outlive lets the other ranks go on without one.
+// outlive lets the other ranks go on without one: to their end, or through the grace period.
 func (j *job) outlive(f *Failure) {
 	if j.config.Settings.KeepGoing {
 		j.dead = append(j.dead, f)
-		j.orderAll(control.RankFailed{Rank: f.Rank, Cause: f.Cause})
 	}
+	j.orderAll(control.RankFailed{Rank: f.Rank, Cause: f.Cause})
 	j.excuse(f.Rank)
 }
 

@@ -119,8 +119,8 @@ func interruptIsPassedOn(t *testing.T, s scene) {
 
 func TestStatusAfterInterrupt(t *testing.T) {
 	t.Parallel()
-	for line, status := range map[string]int{"join catch pid await": 0, "join pid hang": 130, "join catch pid await leave exit=130": 130} {
-		j := oneHost(t).start(t, line)
+	for line, status := range map[string]int{"join catch pid await": 0, "join pid hang": 130, "join catch pid await 1:exit=130 mourn": 130, "join catch pid await leave exit=130": 130} {
+		j := oneHost(t).start(t, "--grace=1h "+line)
 		j.awaitPIDs(3)
 		j.signal(syscall.SIGINT)
 		assert.Equal(t, status, j.wait().status, line)

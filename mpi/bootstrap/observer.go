@@ -3,7 +3,7 @@ package bootstrap
 // An Observer is the rank's side of the launcher's unasked messages. Its methods are called one
 // at a time from a goroutine of the session, and must not wait for other ranks.
 type Observer interface {
-	// RankFailed reports a dead rank of a job that keeps going.
+	// RankFailed reports a dead rank of a job that keeps going, or has been interrupted.
 	RankFailed(rank int, cause string)
 	// Activity is cheap, and answers the launcher's heartbeat.
 	Activity() Activity

@@ -86,7 +86,7 @@ type Value struct {
 // Dismiss answers Failing, and lets the rank exit.
 type Dismiss struct{ Rank int }
 
-// RankFailed tells the ranks of a job that keeps going about a death.
+// RankFailed tells the ranks of a job that keeps going, or has been interrupted, about a death.
 type RankFailed struct {
 	Rank  int
 	Cause string

@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 
@@ -21,6 +22,9 @@ type probe struct {
 	observer *observer
 	profile  *bootstrap.Profile
 }
+
+// The main thread takes a signal that the process sends itself, so no step follows a stop.
+func init() { runtime.LockOSThread() }
 
 func main() {
 	p := &probe{ctx: context.Background(), observer: &observer{deaths: make(chan string, 1024)}}
