@@ -55,6 +55,7 @@ func (c *Comm) Start(m *Message) Request {
 		op.state = done
 		return op.request()
 	}
+	m.immediate = m.Verb != Bsend // whose request is done before its message has left
 	return c.start(m)
 }
 

@@ -27,8 +27,9 @@ type Message struct {
 	Allocates bool  // a receive that makes a buffer of the right length
 	Err       error // a fault that the caller has found in the arguments
 
-	staging *pool.Buffer
-	view    *layout.View
+	immediate bool
+	staging   *pool.Buffer
+	view      *layout.View
 }
 
 var views = sync.Pool{New: func() any { return new(layout.View) }}
@@ -95,6 +96,7 @@ func (c *Comm) newOp(m *Message) *Op {
 	op := c.e.newOp(c, m.Verb)
 	op.entry.Key = match.Key{Source: int32(m.Rank), Tag: int32(m.Tag)}
 	op.buf, op.typ, op.staging, op.view, op.allocates = m.Buf, m.Type, m.staging, m.view, m.Allocates
+	op.immediate = m.immediate
 	if m.Rank >= 0 {
 		op.peer = c.target(m.Rank)
 	}

@@ -17,7 +17,6 @@ import (
 type Link interface {
 	frame.Conn
 	Fd() int
-	Flush() (done bool, err error)
 	Close() error
 }
 

@@ -45,6 +45,7 @@ type opFields struct {
 	verb      Verb
 	detached  bool // nobody will wait for it
 	allocates bool // a receive that makes its own buffer
+	immediate bool // the caller does not wait for it at once
 	inquired  bool
 	slot      int32 // in the table
 	looks     uint32
@@ -70,6 +71,9 @@ func (op *Op) id() uint64 { return uint64(op.generation)<<32 | uint64(op.slot) }
 func (op *Op) request() Request { return Request{op, op.generation} }
 
 func (op *Op) collective() bool { return op.verb == verbCollective }
+
+// awaitsGoroutine reports whether the operation waits for another goroutine of this rank, and not for a link.
+func (op *Op) awaitsGoroutine() bool { return op.state == inLine || op.state == background }
 
 func (op *Op) enqueue(q *match.Queue[Op], s state) {
 	op.dequeue()

@@ -6,7 +6,6 @@ import (
 
 	"github.com/tutti-mpi/tutti/mpi/engine/frame"
 	"github.com/tutti-mpi/tutti/mpi/engine/match"
-	"github.com/tutti-mpi/tutti/mpi/engine/pool"
 	"github.com/tutti-mpi/tutti/mpi/engine/shm"
 )
 
@@ -29,6 +28,8 @@ type peer struct {
 	pulls   match.Queue[Op] // matched receives to copy from the peer's memory
 	shared  part            // of those, what the peer has been asked to push
 	offers  int             // sends that wait for its answer
+
+	burst burst
 
 	eagerLimit int
 	credit     int // bytes of eager messages that it will still take
@@ -83,129 +84,6 @@ func (p *peer) dial() bool {
 		p.lose(err)
 	}
 	return err == nil
-}
-
-// tell sends a control frame, in its turn. A rank that has finished makes no new link, since the
-// other may be gone before it answers.
-func (p *peer) tell(kind frame.Kind, h frame.Header, body []byte) {
-	if p.failed || !p.linked && p.e.stage == finished {
-		return
-	}
-	h.Set(kind, len(body))
-	if p.writeAtOnce(&h, body) {
-		return
-	}
-	op := p.e.newOp(nil, verbControl)
-	op.peer, op.header, op.detached = p, h, true
-	op.staging = pool.Get(len(body))
-	op.buf = op.staging.Bytes
-	copy(op.buf, body)
-	p.post(op)
-}
-
-// writeAtOnce sends a frame if its ring has room and nothing is ahead of it.
-func (p *peer) writeAtOnce(h *frame.Header, body []byte) bool {
-	return p.out != nil && p.outbox.Empty() && !p.lost && p.out.Write(h, body)
-}
-
-// post queues an operation's frame, and sends what the link will take.
-func (p *peer) post(op *Op) {
-	op.enqueue(&p.outbox, queued)
-	p.link()
-	p.flush()
-}
-
-func (p *peer) hasOutput() bool { return !p.outbox.Empty() || !p.streams.Empty() || p.choked }
-
-// flush sends what the link will take, and reports whether that was anything.
-func (p *peer) flush() (moved bool) {
-	if p.lost || !p.dial() {
-		return false
-	}
-	for !p.lost {
-		op := p.midway
-		if op == nil {
-			op = p.outbox.First()
-		}
-		if op == nil {
-			op = p.streams.First()
-		}
-		if op == nil || !p.writeNext(op) {
-			break
-		}
-		moved = true
-	}
-	if p.conn != nil && !p.lost {
-		flushed, err := p.conn.Flush()
-		p.check(err)
-		p.setChoked(!flushed || !p.outbox.Empty() || !p.streams.Empty())
-	}
-	return moved
-}
-
-// writeNext tries to send an operation's next frame.
-func (p *peer) writeNext(op *Op) bool {
-	body := op.buf
-	switch {
-	case op.state == streaming:
-		body = op.buf[op.moved:]
-		body = body[:min(len(body), p.pieceLimit())]
-		op.header.Set(frame.Data, len(body))
-	case op.header.Kind() == frame.Offer:
-		body = op.offer.Bytes()
-	}
-	if !p.write(op, body) {
-		return false
-	}
-	p.e.moves++
-	switch {
-	case op.state == streaming:
-		if op.moved += len(body); op.moved == len(op.buf) {
-			op.finish(nil)
-		}
-	case op.header.Kind() == frame.Offer:
-		op.dequeue()
-		op.state = offered
-		p.offers++
-		p.e.profile.sent(p.rank, &op.header, len(op.buf))
-		if op.err != nil {
-			op.cancel(op.err)
-		}
-	default:
-		if op.verb != verbControl {
-			p.e.profile.sent(p.rank, &op.header, len(op.buf))
-		}
-		op.finish(nil)
-	}
-	return true
-}
-
-func (p *peer) write(op *Op, body []byte) bool {
-	if p.out != nil {
-		return p.out.Write(&op.header, body)
-	}
-	written, err := p.stream.Write(&op.header, body)
-	p.midway = nil
-	if p.stream.Midway() {
-		p.midway = op
-	}
-	p.check(err)
-	return written
-}
-
-func (p *peer) pieceLimit() int {
-	if p.isNear() {
-		return p.e.host.MaxBody() / 2 // small enough that the reader works while the writer does
-	}
-	return p.e.limits.farPiece
-}
-
-// unqueue ends a send of which nothing has left.
-func (p *peer) unqueue(op *Op, cause error) {
-	if op.header.Kind() == frame.Eager {
-		p.credit += len(op.buf) + letterCost
-	}
-	op.finish(cause)
 }
 
 // repay notes that an eager message no longer takes memory here.

@@ -37,9 +37,9 @@ func (e *Engine) sleep(ctx context.Context, requests []Request) (done bool) {
 	}
 	s.timer.Reset(longWait)
 	s.attach(requests)
-	began := now()
+	began, needsLinks := now(), len(requests) > 1 || !requests[0].op.awaitsGoroutine()
 	for !anyDone(requests) && ctx.Err() == nil {
-		if e.doze(ctx, s) && !anyDone(requests) {
+		if e.doze(ctx, s, needsLinks) && !anyDone(requests) {
 			s.report = describeWait(requests)
 			if again := e.inquire(requests); again > 0 {
 				s.timer.Reset(again)
@@ -55,10 +55,12 @@ func (e *Engine) sleep(ctx context.Context, requests []Request) (done bool) {
 }
 
 // doze lets go of the lock until something may have changed, and reports whether that is the timer.
-func (e *Engine) doze(ctx context.Context, s *sleeper) (timedOut bool) {
+func (e *Engine) doze(ctx context.Context, s *sleeper, needsLinks bool) (timedOut bool) {
 	s.place = len(e.sleepers.asleep)
 	e.sleepers.asleep = append(e.sleepers.asleep, s)
-	e.summonWatcher()
+	if needsLinks {
+		e.summonWatcher()
+	}
 	e.mu.Unlock()
 	select {
 	case <-s.alarm:

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tutti-mpi/tutti/mpi/engine/hint"
+	"github.com/tutti-mpi/tutti/mpi/engine/shm"
 )
 
 // waitAny returns once one of the requests is done. If the context ends first, it abandons them all and
@@ -32,8 +33,8 @@ func (e *Engine) waitAny(ctx context.Context, requests []Request) (abandoned boo
 	return abandoned
 }
 
-// burst is how many looks a waiter takes before it lets other goroutines have the lock.
-const burst = 32
+// looksPerLock is how many looks a waiter takes before it lets other goroutines have the lock.
+const looksPerLock = 32
 
 // A lull is a stretch of one wait in which nothing moves.
 type lull struct {
@@ -45,8 +46,8 @@ type lull struct {
 func (e *Engine) poll(ctx context.Context, requests []Request) (done bool) {
 	var focus *peer
 	if op := requests[0].op; len(requests) == 1 {
-		if focus = op.peer; op.state == inLine || op.state == background {
-			return false // what it waits for is another goroutine, which needs the CPU
+		if focus = op.peer; op.awaitsGoroutine() {
+			return false // which needs the CPU
 		}
 	}
 	lookCost := 1
@@ -66,10 +67,13 @@ func (e *Engine) poll(ctx context.Context, requests []Request) (done bool) {
 				break
 			}
 		}
+		if quiet.looks == shm.Glimpse && focus != nil && focus.isNear() && e.host.Beside(focus.index) {
+			quiet.looks += e.pace.spins
+		}
 		switch {
 		case quiet.looks > e.pace.spins || e.pollers > 1:
 			awake = ctx.Err() == nil && e.standBack(&quiet, requests[0].op)
-		case quiet.looks == 0 || looks%burst == 0:
+		case quiet.looks == 0 || looks%looksPerLock == 0:
 			awake = ctx.Err() == nil
 			e.mu.Unlock()
 			e.mu.Lock() // other callers have had their chance

@@ -7,6 +7,7 @@ type Conn interface {
 	Read(p []byte) (int, error)
 	Buffered() bool
 	Write(head, body []byte) (int, error)
+	Flush() (done bool, err error)
 }
 
 // readAhead is the size of a Stream's buffer. One read brings in many small frames, and the rest
@@ -18,7 +19,8 @@ type Stream struct {
 	conn Conn
 
 	out     Header
-	written int // of the frame that is going out
+	written int    // of the frame that is going out
+	batch   []byte // whole frames that have yet to leave
 
 	buffer   [readAhead]byte
 	unparsed []byte // a part of buffer
@@ -30,9 +32,43 @@ type Stream struct {
 // NewStream returns a Stream over conn.
 func NewStream(conn Conn) *Stream { return &Stream{conn: conn} }
 
+// MaxBatch is how many bytes of frames go in one write. It is below the size at which package tcp
+// compresses, so that no short message is ever compressed with another.
+const MaxBatch = 4<<10 - 1
+
+// Gather takes a whole frame if it can share a write: with those already taken, or with more to come.
+// Flush or Write sends them.
+func (s *Stream) Gather(h *Header, body []byte, more bool) bool {
+	if s.Midway() || !more && len(s.batch) == 0 || len(s.batch)+HeaderSize+len(body) > MaxBatch {
+		return false
+	}
+	s.batch = append(append(s.batch, h.bytes()...), body...)
+	return true
+}
+
+func (s *Stream) writeBatch() (done bool, err error) {
+	if len(s.batch) == 0 {
+		return true, nil
+	}
+	n, err := s.conn.Write(s.batch, nil)
+	s.batch = s.batch[:copy(s.batch, s.batch[n:])]
+	return len(s.batch) == 0, err
+}
+
+// Flush reports whether all that the Stream has taken has left.
+func (s *Stream) Flush() (done bool, err error) {
+	if done, err := s.writeBatch(); !done {
+		return false, err
+	}
+	return s.conn.Flush()
+}
+
 // Write sends as much of a frame as it can. Until it reports done, the next call must repeat the
 // frame, unless none of it has left.
 func (s *Stream) Write(h *Header, body []byte) (done bool, err error) {
+	if done, err := s.writeBatch(); !done {
+		return false, err
+	}
 	s.out = *h
 	head := s.out.bytes()[min(s.written, HeaderSize):]
 	n, err := s.conn.Write(head, body[max(s.written-HeaderSize, 0):])

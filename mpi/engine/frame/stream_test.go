@@ -17,6 +17,7 @@ type trickle struct {
 func (c *trickle) some(n int) int { return min(n, c.random.IntN(1<<c.random.IntN(16))) }
 
 func (c *trickle) Read(p []byte) (int, error) { return copy(p, c.Next(c.some(len(p)))), nil }
+func (c *trickle) Flush() (bool, error)       { return true, nil }
 func (c *trickle) Buffered() bool             { return false }
 
 func (c *trickle) Write(head, body []byte) (int, error) {
@@ -54,13 +55,14 @@ func TestFramesSurviveAnyCutsInTheStream(t *testing.T) {
 		_, _ = rand.NewChaCha8([32]byte{byte(i)}).Read(f.body)
 		f.header.Set(Eager, len(f.body))
 		sent = append(sent, f)
-		for done := false; !done; {
+		for done := stream.Gather(&f.header, f.body, i%4 > 0); !done; {
 			done, _ = stream.Write(&f.header, f.body)
 			_, err := stream.Read(sink)
 			require.NoError(t, err)
 		}
 	}
-	for conn.Len() > 0 || stream.Buffered() {
+	for flushed := false; !flushed || conn.Len() > 0 || stream.Buffered(); {
+		flushed, _ = stream.Flush()
 		_, err := stream.Read(sink)
 		require.NoError(t, err)
 	}

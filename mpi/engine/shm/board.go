@@ -20,8 +20,7 @@ type note struct {
 
 type seat struct {
 	awaits  atomic.Uint32 // the member for which this one sleeps, plus one
-	cpu     atomic.Uint32 // where it last waited
-	_       [apart - 8]byte
+	_       [apart - 4]byte
 	copying atomic.Uint32
 	_       [apart - 4]byte
 	notes   [boardNotes]note
@@ -112,17 +111,6 @@ func (b *Board) note(m Mark) *note { return &b.seats[m.Member].notes[m.step%boar
 // Reached reports whether the member has posted that step.
 func (b *Board) Reached(m Mark) bool { return int32(uint32(b.note(m).stamp.Load())-m.step) >= 0 }
 
-// Await reports whether a mark is reached within so many more looks.
-func (b *Board) Await(m Mark, looks int) bool {
-	for ; !b.Reached(m); looks-- {
-		if looks == 0 {
-			return false
-		}
-		hint.Spinning()
-	}
-	return true
-}
-
 // Agrees reports whether the member has made the same calls as this one, up to a mark that it has reached.
 func (b *Board) Agrees(m Mark) bool {
 	stamp := b.note(m).stamp.Load()
@@ -183,22 +171,6 @@ func (b *Board) Post() {
 			b.host.Wake(b.indices[member])
 		}
 	}
-}
-
-// NeededHere reports whether a member that shares the caller's CPU may have yet to reach a mark's step.
-// If none has, yielding would only pass the CPU round among members that wait for another CPU.
-func (b *Board) NeededHere(m Mark) bool {
-	cpu := hint.CPU()
-	if mine := &b.seats[b.me].cpu; mine.Load() != cpu {
-		mine.Store(cpu)
-	}
-	for member := range b.seats {
-		theirs := b.seats[member].cpu.Load()
-		if (theirs == cpu || theirs == 0) && !b.Reached(Mark{member, m.step}) {
-			return true
-		}
-	}
-	return false
 }
 
 // Subscribe has a member wake this rank when it posts, until Unsubscribe.

@@ -36,14 +36,15 @@ type card struct {
 	proof     uint64  // a number that no other process has,
 	proofAt   uintptr // and where this one keeps it
 	bell      [16]byte
-	_         [apart - 48]byte
+	cpu       atomic.Uint32 // where it last waited
+	_         [apart - 52]byte
 }
 
 // The first block holds the medium's own word, the cards, and the handle of each pair's ring.
 func directorySize(ranks int) int { return apart + ranks*apart + ranks*ranks*8 }
 
 // A Host is one rank's view of the memory that its host's ranks share. Ranks are numbered from
-// zero within the host. Only Wake, Reaches and the boards are safe for concurrent use.
+// zero within the host. Only Wake, Beside, Reaches and the boards are safe for concurrent use.
 type Host struct {
 	medium   medium
 	me       int

@@ -128,17 +128,6 @@ type Reader struct {
 // Ready reports whether a frame has arrived.
 func (r *Reader) Ready() bool { return r.slots[r.frames%ringSlots].stamp.Load() == r.frames+1 }
 
-// Await reports whether a frame arrives within so many more looks.
-func (r *Reader) Await(looks int) bool {
-	for ; !r.Ready(); looks-- {
-		if looks == 0 {
-			return false
-		}
-		hint.Spinning()
-	}
-	return true
-}
-
 // Next returns the frame that is Ready. It is good until Consume.
 func (r *Reader) Next() (*frame.Header, []byte) {
 	s := &r.slots[r.frames%ringSlots]
