@@ -46,6 +46,7 @@ const (
 type plan struct {
 	seed, ranks     int
 	where           string
+	mapping         string
 	fault           string
 	keepGoing       bool
 	victim, another int // another is killed while it recovers, unless it is -1
@@ -78,16 +79,19 @@ func newPlan(seed int) plan {
 		p.call = max(p.call, 0)
 	}
 	p.delay = time.Duration(math.Pow(5000, random.Float64()) * float64(time.Microsecond))
+	p.mapping = pick("slot node")
 	return p
 }
 
 // hostOf follows testHosts.
-func hostOf(rank int) string { return fmt.Sprint("node", 1+(rank+1)/2) }
+func (p plan) hostOf(rank int) string {
+	return "node" + string(map[string]string{"slot": "12233", "node": "12323"}[p.mapping][rank])
+}
 
 func (p plan) run(t *testing.T) {
 	j := job{
 		place:   map[string]place{"memory": sharedMemory, "tcp": loopback, "hosts": testHosts}[p.where],
-		flags:   fmt.Sprintf("-n %d --keep-going=%v", p.ranks, p.keepGoing),
+		flags:   fmt.Sprintf("-n %d --map-by %s --keep-going=%v", p.ranks, p.mapping, p.keepGoing),
 		program: "chaos",
 		args: fmt.Sprintf("-seed %d -batches %d -recover=%v -fault %s -victim %d -another %d -call %d -delay %v",
 			p.seed, chaosBatches, p.keepGoing, p.fault, p.victim, p.another, p.call, p.delay),
@@ -96,8 +100,8 @@ func (p plan) run(t *testing.T) {
 		j.flags += " --silence 1s"
 	}
 	if p.fault == "cut" {
-		j.cue, j.onCue = "cut now", func(*os.Process) { setLink(t, hostOf(p.victim), "down") }
-		defer setLink(t, hostOf(p.victim), "up")
+		j.cue, j.onCue = "cut now", func(*os.Process) { setLink(t, p.hostOf(p.victim), "down") }
+		defer setLink(t, p.hostOf(p.victim), "up")
 	}
 	o := j.run(t)
 	t.Logf("%s %s keep-going=%v status=%d lost=%d\n%s %s\n%v", p.where, p.fault, p.keepGoing, o.status, len(blamed(o)), j.flags, j.args, o)
@@ -114,7 +118,7 @@ func (p plan) run(t *testing.T) {
 	}
 }
 
-var obituary = regexp.MustCompile(`(?m)^gorun: (?:host \S+: lost with )?ranks? (\d+)(?:-(\d+))?`)
+var obituary = regexp.MustCompile(`(?m)^gorun: (?:host \S+: lost with )?ranks? (\d+)(?:(?:-|, )(\d+))?`)
 
 // blamed returns the ranks that gorun names as dead.
 func blamed(o outcome) (ranks []int) {
@@ -130,7 +134,7 @@ func blamed(o outcome) (ranks []int) {
 
 func (p plan) checkBlame(t *testing.T, blamed []int) {
 	unplanned := slices.DeleteFunc(slices.Clone(blamed), func(rank int) bool {
-		return rank == p.another || p.fault != "cancel" && rank == p.victim || p.fault == "cut" && hostOf(rank) == hostOf(p.victim)
+		return rank == p.another || p.fault != "cancel" && rank == p.victim || p.fault == "cut" && p.hostOf(rank) == p.hostOf(p.victim)
 	})
 	switch p.fault {
 	case "reset": // either end may be given up, or neither if the link was no longer needed

@@ -3,6 +3,7 @@
 package faults
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tutti-mpi/tutti/launcher/clustertest"
 )
@@ -17,6 +19,7 @@ import (
 func survivorsRegroup(t *testing.T, p place) {
 	withoutOne := slices.Repeat([]string{"survivors [0 2 3] failed [1]"}, 3)
 	for scene, want := range map[string][]string{
+		"manual":      withoutOne,
 		"dependants":  withoutOne,
 		"acknowledge": withoutOne,
 		"sender-dies": withoutOne,
@@ -30,6 +33,14 @@ func survivorsRegroup(t *testing.T, p place) {
 		assert.Equal(t, want, o.lines(), "%s\n%v", scene, o)
 		assert.Equal(t, 4-len(want), strings.Count(o.stderr, "\n"), "%s\n%v", scene, o)
 	}
+}
+
+func TestTheManualShowsTheExampleThatIsTested(t *testing.T) {
+	source, err := os.ReadFile("testdata/scenes/manual.go")
+	require.NoError(t, err)
+	manual, err := os.ReadFile("../../docs/failures.md")
+	require.NoError(t, err)
+	require.Contains(t, string(manual), string(source[bytes.Index(source, []byte("// retry runs")):]))
 }
 
 // The launcher hears from both hosts throughout, so only the ranks can find this fault.

@@ -16,6 +16,7 @@ import (
 )
 
 var recoveries = scenes{
+	"manual":        manual,
 	"dependants":    dependants,
 	"acknowledge":   acknowledge,
 	"chairs-die":    chairsDie,
