@@ -66,24 +66,24 @@ func (p *Probe) likeliestPairs(t *Template) []pair {
 	for total := 0; limit < unrelated && total < likelyPairs; limit++ {
 		total += counts[limit]
 	}
-	p.pairs = p.pairs[:0]
+	count := 0
 	for j := range t.Codes {
 		for i, distance := range p.distances[j][:len(p.print.Minutiae)] {
-			if int(distance) < limit && len(p.pairs) < 2*likelyPairs {
-				p.pairs = append(p.pairs, p.pair(t, i, j))
+			if int(distance) < limit && count < len(p.pairs) {
+				p.setPair(&p.pairs[count], t, i, j)
+				count++
 			}
 		}
 	}
-	return p.pairs
+	return p.pairs[:count]
 }
 
-func (p *Probe) pair(t *Template, own, theirs int) pair {
-	a, b := p.print.Minutiae[own], t.Minutiae[theirs]
-	likeness := p.worth[own] * max(0.1, 1-float32(p.distances[theirs][own])/unrelated)
-	return pair{
-		from: placeOf(a), to: placeOf(b), own: uint8(own), theirs: uint8(theirs),
-		turn: b.Direction - a.Direction, likeness: likeness, support: likeness,
-	}
+// setPair fills in place, because copying pairs would slow the screen.
+func (p *Probe) setPair(into *pair, t *Template, own, theirs int) {
+	a, b := &p.print.Minutiae[own], &t.Minutiae[theirs]
+	likeness := p.worth[own] * float32(max(unrelated-int(p.distances[theirs][own]), unrelated/10)) * (1.0 / unrelated)
+	into.from, into.to, into.own, into.theirs = placeOf(*a), placeOf(*b), uint8(own), uint8(theirs)
+	into.turn, into.likeness, into.support = b.Direction-a.Direction, likeness, likeness
 }
 
 // agreement is 1 if one rigid motion explains both pairs, and falls to 0 where
@@ -141,7 +141,8 @@ func (p *Probe) pairUnder(t *Template, w *warp) (pairs []pair, evidence float32)
 			if gap >= 1 || (theirs.Direction-own.Direction).From(turn) > maxTwist {
 				continue
 			}
-			candidate := p.pair(t, i, j)
+			var candidate pair
+			p.setPair(&candidate, t, i, j)
 			if candidate.support *= 1 - gap; candidate.support > found.support {
 				found = candidate
 			}

@@ -19,7 +19,7 @@ type Probe struct {
 	worth []float32 // of each minutia
 
 	distances [ridges.MaxMinutiae]kernels.Lanes // by the other print's minutia, then the probe's
-	pairs     []pair
+	pairs     [2 * likelyPairs]pair
 }
 
 // NewProbe prepares the print of t.

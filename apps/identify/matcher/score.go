@@ -54,6 +54,7 @@ func (p *Probe) Load(processor optical.Processor) (*Scorer, error) {
 
 const (
 	tries         = 3    // alignments that reach the processor
+	outclassed    = 0.8  // an alignment with so much less evidence than the best does not
 	chance        = 0.22 // the height of a good chance peak
 	doubt         = 2    // patches of that height are added to every overlap
 	minutiaeShare = 0.03
@@ -80,6 +81,9 @@ func (s *Scorer) Score(t *Template) (float32, error) {
 
 	var best trial
 	for i := range min(len(alignments), tries) {
+		if i > 0 && alignments[i].evidence < alignments[0].evidence-outclassed {
+			break
+		}
 		if err := s.correlate(t, &alignments[i].warp, nil); err != nil {
 			return 0, err
 		}

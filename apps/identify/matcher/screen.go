@@ -15,12 +15,11 @@ func (p *Probe) Screen(t *Template) float32 {
 	}
 	var nearest kernels.Nearest
 	kernels.Distances(p.distances[:], &nearest, p.table, t.Codes)
-	pairs := p.pairs[:0]
+	pairs := p.pairs[:min(voters, len(p.print.Minutiae))]
 	order := byDistance(&nearest.Distance, len(p.print.Minutiae))
-	for _, own := range order[:min(voters, len(p.print.Minutiae))] {
-		pairs = append(pairs, p.pair(t, int(own), int(nearest.Index[own])))
+	for i, own := range order[:len(pairs)] {
+		p.setPair(&pairs[i], t, int(own), int(nearest.Index[own]))
 	}
-	p.pairs = pairs
 	return vote(pairs, leaders)
 }
 

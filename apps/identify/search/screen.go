@@ -10,7 +10,7 @@ import (
 
 // shortlist says how many prints of a gallery reach the optical processors. In a large
 // gallery that takes about as long as screening.
-func shortlist(gallerySize int) int { return max(100, gallerySize/600) }
+func shortlist(gallerySize int) int { return max(100, gallerySize/1000) }
 
 // screen keeps the entries that are among the best of the whole gallery. The ranks merge
 // their shortlists, and so arrive at the one that a single rank would make.
