@@ -77,7 +77,7 @@ func (k *call) runAllgather(t *engine.Turn) {
 // block in place. Through member 0 that takes 2(n-1) messages. Round a ring it takes n(n-1), but no
 // member sends more than the buffer once.
 func (g *team) allgatherPacked(b *blocks) {
-	if g.size > 2 && !g.splitsUp(len(b.data)) {
+	if g.size > 2 && !g.splitsUp(len(b.data)) && len(b.data)/g.size < limits(g.t).Ring {
 		g.moveByMessages(&movement{send: oneBlock(b.at(g.me)), recv: *b, source: everyone, sink: 0})
 		g.bcast(b.data, 0)
 		return

@@ -2,6 +2,7 @@ package collectives
 
 import (
 	"context"
+	"math"
 
 	"github.com/tutti-mpi/tutti/mpi"
 	"github.com/tutti-mpi/tutti/mpi/engine"
@@ -41,9 +42,11 @@ func (g *team) bcast(buf []byte, root int) {
 	case g.board != nil:
 		g.move(new(movement).even(buf, 0, buf, 0, len(buf), root, everyone))
 	case g.size > 2 && g.splitsUp(len(buf)):
-		g.passDown(buf, chain(g.me, g.size, root), limits(g.t).Message)
+		// This segment balances the messages' own cost against the time that the chain takes to fill.
+		segment := int(math.Sqrt(float64(len(buf) / g.size * limits(g.t).Message)))
+		g.passDown(buf, chain(g.me, g.size, root), min(segment, limits(g.t).Segment/4))
 	default:
-		g.passDown(buf, halvingTree(g.me, g.size, root), limits(g.t).Segment)
+		g.passDown(buf, g.treeFor(len(buf), root), limits(g.t).Segment)
 	}
 }
 

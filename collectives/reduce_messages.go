@@ -4,9 +4,9 @@ import "slices"
 
 // The reductions by messages.
 
-// reduceUpTree passes segments up a halving tree. It takes n-1 messages a segment, and log n rounds.
+// reduceUpTree passes segments up a tree. It takes n-1 messages a segment, and at most log n rounds.
 func (g *team) reduceUpTree(r *reduction) {
-	place := halvingTree(g.me, g.size, r.sink)
+	place := g.treeFor(len(r.send), r.sink)
 	segment := min(len(r.send), r.op.whole(limits(g.t).Segment))
 	var theirs, total []byte
 	if place.count > 0 {

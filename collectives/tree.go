@@ -6,7 +6,7 @@ package collectives
 type tree struct {
 	parent   int // or none
 	count    int
-	children [16]int32 // the largest subtree first
+	children [16]int32 // the largest subtree first, and on each side the furthest
 }
 
 const none = -1
@@ -35,6 +35,29 @@ func halvingTree(me, size, root int) tree {
 		}
 	}
 	return t
+}
+
+// star returns a member's place in a tree of depth one, which keeps a reduction in order likewise.
+func star(me, size, root int) tree {
+	if me != root {
+		return tree{parent: root}
+	}
+	t := tree{parent: none}
+	for member := range root {
+		t.add(member)
+	}
+	for member := size - 1; member > root; member-- {
+		t.add(member)
+	}
+	return t
+}
+
+// treeFor returns this member's place in the tree that suits so many bytes.
+func (g *team) treeFor(bytes, root int) tree {
+	if l := limits(g.t); bytes <= l.Star && g.size <= l.StarMembers {
+		return star(g.me, g.size, root)
+	}
+	return halvingTree(g.me, g.size, root)
 }
 
 // chain returns a member's place in a line that starts at the root, and goes round.

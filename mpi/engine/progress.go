@@ -1,6 +1,6 @@
 package engine
 
-// farEvery is how often a rank that has a CPU to itself looks at sockets that it does not wait for.
+// farEvery is how often a rank with only one thing to wait for looks at its other sockets.
 const farEvery = 16
 
 // progress looks at each link once, and reports whether anything moved. It minds most the peer that
@@ -25,7 +25,7 @@ func (e *Engine) progress(focus *peer) (moved bool) {
 	switch e.passes++; {
 	case len(e.far) == 0:
 		return moved
-	case focus == nil || e.pace.crowded || e.passes%farEvery == 0:
+	case focus == nil || e.ops.pending() > 1 || e.passes%farEvery == 0:
 		return e.pollFar() || moved
 	default:
 		return focus.stream != nil && focus.serveSocket() || moved

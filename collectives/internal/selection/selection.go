@@ -13,21 +13,24 @@ type Thresholds struct {
 	Cache             int // results that add up to more would only push each other out of a host's cache
 
 	// By messages.
-	Segment int // of a pipeline
+	Segment     int // of a pipeline
+	Star        int // up to this much, a root talks to all members itself: a hop takes as long as several sends
+	StarMembers int // a count: but not to more than these
 	// A message costs about as much as moving this many bytes. An algorithm that sends more messages to
 	// move fewer bytes wins once each of them is this long.
 	Message int
+	Ring    int // a block from which an Allgather goes round a ring even on a crowded host, to stay in the cache
 	Bundle  int // the most that a speaker gathers, to send small blocks as one message
 }
 
 var (
 	normal = Thresholds{
 		SingleCopy: 16 << 10, SingleCopyCrowded: 48 << 10, Cache: 32 << 20, FoldAll: 32 << 10, FlatMembers: 32, FoldChunk: 128 << 10,
-		Segment: 256 << 10, Message: 32 << 10, Bundle: 512 << 10,
+		Segment: 1 << 20, Star: 8 << 10, StarMembers: 8, Ring: 256 << 10, Message: 32 << 10, Bundle: 512 << 10,
 	}
 	tiny = Thresholds{
 		SingleCopy: 384, SingleCopyCrowded: 512, Cache: 4096, FoldAll: 256, FlatMembers: 8, FoldChunk: 128,
-		Segment: 256, Message: 128, Bundle: 4096,
+		Segment: 256, Star: 64, StarMembers: 8, Ring: 192, Message: 128, Bundle: 4096,
 	}
 )
 
