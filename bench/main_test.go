@@ -19,13 +19,15 @@ import (
 // A shell runs bench under gorun in a folder of its own.
 type shell struct {
 	*testing.T
-	folder string
+	folder, gorun, bench string
 }
 
-func newShell(t *testing.T) shell { return shell{t, t.TempDir()} }
+func newShell(t *testing.T) shell {
+	return shell{t, t.TempDir(), clustertest.Gorun(t), clustertest.Build(t, "bench")}
+}
 
 func (s shell) try(ranks, args string) (stdout, stderr string, err error) {
-	command := exec.CommandContext(s.Context(), clustertest.Gorun(s), append([]string{"-n", ranks, clustertest.Build(s, "bench"), "--quiet"}, strings.Fields(args)...)...)
+	command := exec.CommandContext(s.Context(), s.gorun, append([]string{"-n", ranks, s.bench, "--quiet"}, strings.Fields(args)...)...)
 	var out, errs strings.Builder
 	command.Dir, command.Stdout, command.Stderr = s.folder, &out, &errs
 	err = command.Run()
