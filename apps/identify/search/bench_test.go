@@ -26,11 +26,11 @@ func BenchmarkSearch(b *testing.B) {
 		require.NoError(b, err)
 		originals = append(originals, matcher.NewTemplate(p))
 	}
-	copyOf := func(data []byte) (*matcher.Template, error) {
+	copyOf := Extractor(func(data []byte) (*matcher.Template, error) {
 		t := *originals[data[0]]
 		t.Bits, t.Cells, t.Minutiae, t.Codes = slices.Clone(t.Bits), slices.Clone(t.Cells), slices.Clone(t.Minutiae), slices.Clone(t.Codes)
 		return &t, nil
-	}
+	})
 	inputs := make([]Input, size+strangers)
 	for i := range inputs {
 		inputs[i] = Input{ID: fmt.Sprint(i), Data: []byte{byte(i % fingers)}}
