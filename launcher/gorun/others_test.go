@@ -19,9 +19,14 @@ import (
 // plainSteps try all that a rank has to work out for itself under another launcher.
 var plainSteps = []string{"join", "where", "exchange", "share", `0:sh="$0" join where`}
 
+// runLine keeps standard input open: MPICH's mpiexec now and then dies of SIGPIPE when it passes
+// the end of its input to a job that is already over.
 func runLine(t *testing.T, line string, more ...string) result {
 	words := append(strings.Fields(line), more...)
-	return runCommand(t, exec.Command(words[0], words[1:]...))
+	command := exec.Command(words[0], words[1:]...)
+	_, err := command.StdinPipe()
+	require.NoError(t, err)
+	return runCommand(t, command)
 }
 
 func TestSlurm(t *testing.T) {
@@ -72,8 +77,10 @@ func TestUnderHydra(t *testing.T) {
 	// Each rank may use one CPU, so the count is right only if they have compared notes.
 	if cpus := machine.AllowedCPUs(); machine.Usable(cpus) > 1 {
 		pinned := func(cpu int) string { return fmt.Sprintf("-n 1 taskset -c %d %s join 0:facts", cpu, probe(t)) }
-		assert.Contains(t, runLine(t, mpiexec+" -hosts node1 "+pinned(cpus[0])+" : "+pinned(cpus[1])).stdout, "cpus=2 memory=true")
-		assert.Contains(t, runLine(t, mpiexec+" -hosts node1 "+pinned(cpus[0])+" : "+pinned(cpus[0])).stdout, "cpus=1 memory=true")
+		for second, want := range []string{"cpus=1 memory=true", "cpus=2 memory=true"} {
+			got := runLine(t, mpiexec+" -hosts node1 "+pinned(cpus[0])+" : "+pinned(cpus[second]))
+			assert.Contains(t, got.stdout, want, "%+v", got)
+		}
 	}
 }
 
