@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	demoFingers = 32
+	demoFingers = 24
 	demoWanted  = 17
 )
 

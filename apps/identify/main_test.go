@@ -87,7 +87,7 @@ func TestTheDemonstration(t *testing.T) {
 	require.Contains(t, r.stdout, "synthetic")
 	require.Contains(t, r.stdout, "impression of finger-17: match, finger-17")
 	require.Contains(t, r.stdout, "stranger's finger: no match")
-	require.Regexp(t, `(?m)^ +7 +4 +\d+ ms +8 +\d+ ms$`, r.stdout)
+	require.Regexp(t, `(?m)^ +7 +3 +\d+ ms +6 +\d+ ms$`, r.stdout)
 }
 
 func TestTheTable(t *testing.T) {
