@@ -28,10 +28,16 @@ func (k *call) bcast(root int) *call {
 func bcast(t *engine.Turn, buf []byte, root int) {
 	here := new(team).withinHost(t)
 	across, speaks, seat := new(team).speakers(t, root)
-	if speaks {
+	switch {
+	case !speaks:
+		here.bcast(buf, seat)
+	case t.Rank() == root && len(buf) <= limits(t).Star: // quicker than a single send, so its host need not wait
+		here.bcast(buf, seat)
 		across.bcast(buf, across.rootAt)
+	default:
+		across.bcast(buf, across.rootAt)
+		here.bcast(buf, seat)
 	}
-	here.bcast(buf, seat)
 }
 
 // By messages, a tree takes log n times the whole buffer's time at the root. A chain takes it once, and

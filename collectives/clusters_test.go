@@ -1,8 +1,6 @@
 package collectives_test
 
 import (
-	"os/exec"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -13,38 +11,10 @@ import (
 	"github.com/tutti-mpi/tutti/mpi/mpitest"
 )
 
-func conformsOn(t *testing.T, hosts string, launcher ...string) {
-	t.Helper()
-	command := append(launcher, clustertest.Build(t, "collectives/internal/conformance/program"), "tiny") //nolint:gocritic // a new list
-	output, err := exec.CommandContext(t.Context(), command[0], command[1:]...).CombinedOutput()
-	require.NoError(t, err, "%v: %s", launcher, output)
-	require.Contains(t, string(output), "conforms on ["+hosts+"]")
-}
-
-func TestConformanceOnThreeUnevenHosts(t *testing.T) {
-	if !(clustertest.Cluster{Hosts: 3, Apart: true}).Enter(t) {
-		return
-	}
-	gorun := []string{clustertest.Gorun(t), "--host", "node1:3,node2:1,node3:2", "--map-by"}
-	conformsOn(t, "node1 node1 node1 node2 node3 node3", append(gorun, "slot")...)
-	conformsOn(t, "node1 node2 node3 node1 node3 node1", append(gorun, "node")...)
-}
-
-func TestConformanceUnderSlurm(t *testing.T) {
-	if !(clustertest.Cluster{Hosts: 2, Slurm: true}).Enter(t) {
-		return
-	}
-	conformsOn(t, "node1 node1 node1 node2 node2", "srun", "-n", "5", "-N", "2", "--mpi=pmi2")
-	conformsOn(t, "node1 node1 node2 node2", "salloc", "-N", "2", "--ntasks-per-node", "2", clustertest.Gorun(t))
-}
-
-func TestConformanceUnderHydra(t *testing.T) {
-	mpiexec := filepath.Join(clustertest.MPICH(t), "bin/mpiexec")
-	if !(clustertest.Cluster{Hosts: 2}).Enter(t) {
-		return
-	}
-	conformsOn(t, "node1 node1 node1", mpiexec, "-n", "3")
-	conformsOn(t, "node1 node1 node2 node2 node2", mpiexec, "-hosts", "node1:2,node2:3", "-n", "5")
+func TestConformanceAcrossHosts(t *testing.T) {
+	clustertest.UnderEveryLauncher(t, func(t *testing.T, launch clustertest.Launch, hosts string) {
+		require.Equal(t, "conforms on ["+hosts+"]\n", launch("collectives/internal/conformance/program", "tiny"))
+	})
 }
 
 func TestAllreduceOn256Ranks(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,12 +13,6 @@ import (
 )
 
 // These tests run programs on package mpi, where the others run the probe.
-
-func TestAllreduceOn256Ranks(t *testing.T) {
-	got := runCommand(t, gorun(t, "-n", "256", clustertest.Build(t, "apps/hello")))
-	require.Equal(t, 0, got.status, got.stderr)
-	assert.True(t, strings.HasSuffix(got.stdout, "The ranks add up to 32640\n"))
-}
 
 func runStory(t *testing.T, s scene, story string, flags ...string) result {
 	return runCommand(t, gorun(t, slices.Concat(s.flags, flags, []string{clustertest.Build(t, "launcher/gorun/testdata/stories"), story})...))
