@@ -3,7 +3,6 @@
 package faults
 
 import (
-	"bytes"
 	"os"
 	"os/exec"
 	"slices"
@@ -40,7 +39,9 @@ func TestTheManualShowsTheExampleThatIsTested(t *testing.T) {
 	require.NoError(t, err)
 	manual, err := os.ReadFile("../../docs/failures.md")
 	require.NoError(t, err)
-	require.Contains(t, string(manual), string(source[bytes.Index(source, []byte("// retry runs")):]))
+	_, example, found := strings.Cut(string(source), "// retry runs")
+	require.True(t, found)
+	require.Contains(t, string(manual), example)
 }
 
 // The launcher hears from both hosts throughout, so only the ranks can find this fault.

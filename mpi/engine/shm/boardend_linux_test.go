@@ -13,7 +13,7 @@ func TestABrokenBoardIsFreedWithoutThoseWhoNeverCame(t *testing.T) {
 	fd, err := unix.MemfdCreate("test", unix.MFD_CLOEXEC)
 	require.NoError(t, err)
 	file := os.NewFile(uintptr(fd), "test")
-	defer file.Close()
+	defer func() { require.NoError(t, file.Close()) }()
 	host, err := JoinFile(file, Config{Ranks: members, RingData: 4096})
 	require.NoError(t, err)
 	defer host.Close()

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/tutti-mpi/tutti/collectives"
@@ -86,6 +88,14 @@ var interruptions = scenes{
 		<-ctx.Done()
 		return ctx.Err()
 	},
+	"dies-draining": endWith(func(*mpi.Comm) error {
+		signals := make(chan os.Signal, 1)
+		signal.Notify(signals, os.Interrupt)
+		fmt.Print(strings.Repeat("ready\n", 4))
+		<-signals
+		os.Exit(130)
+		return nil
+	}),
 	"drain": func(ctx context.Context, c *mpi.Comm) error {
 		ready()
 		if err := receive(ctx, c, mpi.AnySource, 0); !errors.Is(err, context.Canceled) {
