@@ -65,10 +65,12 @@ func stretch(bytes, unit, member, members int) extent {
 
 func (e extent) of(data []byte) []byte { return data[e.begin:e.end] }
 
-// place copies, unless the bytes are in place already.
+// place copies, unless the bytes are in place already. From 1 MiB on, one copy would go past the cache,
+// and take twice as long.
 func place(to, from []byte) {
-	if !layout.Same(to, from) {
-		copy(to, from)
+	const piece = 256 << 10
+	for offset := 0; offset < len(from) && !layout.Same(to, from); offset += piece {
+		copy(to[offset:], clip(from, offset, piece))
 	}
 }
 

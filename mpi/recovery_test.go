@@ -17,9 +17,7 @@ func TestWaitingForAFinishedRankIsAnError(t *testing.T) {
 		func(ctx context.Context, c *mpi.Comm) error { _, err := mpi.Probe[int](ctx, c, 0, 0); return err },
 		func(ctx context.Context, c *mpi.Comm) error { return mpi.Ssend(ctx, c, []int{}, 0, 0) },
 		func(ctx context.Context, c *mpi.Comm) error { _, err := c.Agree(ctx, true); return err },
-		func(ctx context.Context, c *mpi.Comm) error {
-			return collectives.Barrier(ctx, c)
-		},
+		collectives.Barrier,
 		func(_ context.Context, c *mpi.Comm) (err error) {
 			for request, done := mpi.Irecv(c, []int{}, 0, 0), false; !done; {
 				done, _, err = request.Test()

@@ -25,6 +25,7 @@ func copyAcross(pid int, local []byte, remote uintptr, direction Direction) (int
 }
 
 // collapse asks for one huge page under an aligned stretch. A refusal costs only speed.
-func collapse(address uintptr) {
-	_, _, _ = unix.Syscall(unix.SYS_MADVISE, address, hugePage, unix.MADV_COLLAPSE)
+func collapse(address uintptr) (granted bool) {
+	_, _, errno := unix.Syscall(unix.SYS_MADVISE, address, hugePage, unix.MADV_COLLAPSE)
+	return errno == 0
 }

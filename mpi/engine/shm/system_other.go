@@ -16,4 +16,4 @@ func Yield() { runtime.Gosched() }
 
 func copyAcross(int, []byte, uintptr, Direction) (int, error) { return 0, errors.ErrUnsupported }
 
-func collapse(uintptr) {}
+func collapse(uintptr) bool { return false }
