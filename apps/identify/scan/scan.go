@@ -2,23 +2,15 @@
 package scan
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"image"
-	"image/color"
-	"image/draw"
-	_ "image/jpeg" // registers a format
-	_ "image/png"  // registers a format
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	_ "golang.org/x/image/bmp"  // registers a format
-	_ "golang.org/x/image/tiff" // registers a format
 )
 
 const (
@@ -60,10 +52,7 @@ func HasImageName(name string) bool {
 }
 
 // IsImage reports whether data begins like one of the formats that Decode reads.
-func IsImage(data []byte) bool {
-	_, _, err := image.DecodeConfig(bytes.NewReader(data))
-	return !errors.Is(err, image.ErrFormat)
-}
+func IsImage(data []byte) bool { return formatOf(data) != nil }
 
 // An Image is a decoded scan.
 type Image struct {
@@ -71,52 +60,37 @@ type Image struct {
 	DPI  int // what the file claims, often wrongly; 0 if it does not say
 }
 
-// Decode reads a TIFF, PNG, BMP or JPEG image, told apart by content. Transparent
-// parts show white paper. An image over MaxSide is refused before it is decoded.
+// Decode reads an image in one of the Formats, told apart by content. Transparent parts
+// show paper. An image over MaxSide is refused before it is decoded.
 func Decode(data []byte) (*Image, error) {
-	config, format, err := image.DecodeConfig(bytes.NewReader(data))
-	switch {
-	case len(data) == 0:
+	if len(data) == 0 {
 		return nil, errors.New("the file is empty")
-	case errors.Is(err, image.ErrFormat):
-		return nil, errors.New("the file is not a TIFF, PNG, BMP or JPEG image")
+	}
+	f := formatOf(data)
+	if f == nil {
+		return nil, errors.New("the file is not a " + Formats + " image")
+	}
+	h, err := f.header(data)
+	switch {
 	case err != nil:
-		return nil, undecodable(format, err)
-	case config.Width > MaxSide || config.Height > MaxSide:
+		return nil, undecodable(f, err)
+	case h.width > MaxSide || h.height > MaxSide:
 		return nil, fmt.Errorf("the image has %d × %d pixels, over the limit of %d a side; crop it to one finger",
-			config.Width, config.Height, MaxSide)
-	}
-	decoded, _, err := image.Decode(bytes.NewReader(data))
-	if err != nil {
-		return nil, undecodable(format, err)
-	}
-	if decoded.Bounds().Empty() {
+			h.width, h.height, MaxSide)
+	case h.width <= 0 || h.height <= 0:
 		return nil, errors.New("the image has no pixels")
 	}
-	return &Image{toGray(decoded), statedDPI(format, data)}, nil
+	decoded, err := f.decode(data)
+	if err != nil {
+		return nil, undecodable(f, err)
+	}
+	gray := toGray(decoded)
+	if h.mirrored {
+		mirror(gray)
+	}
+	return &Image{gray, int(h.dpi + 0.5)}, nil
 }
 
-func undecodable(format string, cause error) error {
-	return fmt.Errorf("the %s image is damaged or of an unsupported kind (%w); save it again as PNG", format, cause)
-}
-
-// toGray stretches all but 8-bit grey to the full range, because scanners
-// often use only the low 10 or 12 of 16 bits.
-func toGray(decoded image.Image) *image.Gray {
-	if gray, ok := decoded.(*image.Gray); ok {
-		return gray
-	}
-	bounds := decoded.Bounds()
-	deep := image.NewGray16(bounds)
-	draw.Draw(deep, bounds, image.NewUniform(color.White), image.Point{}, draw.Src)
-	draw.Draw(deep, bounds, decoded, bounds.Min, draw.Over)
-	levels := make([]int32, len(deep.Pix)/2)
-	for i := range levels {
-		levels[i] = int32(deep.Pix[2*i])<<8 | int32(deep.Pix[2*i+1])
-	}
-	gray, brightest := image.NewGray(bounds), max(1, slices.Max(levels))
-	for i, level := range levels {
-		gray.Pix[i] = uint8((level*255 + brightest/2) / brightest)
-	}
-	return gray
+func undecodable(f *format, cause error) error {
+	return fmt.Errorf("the %s image is damaged or of an unsupported kind (%w); get a new copy, or save it again as PNG", f.name, cause)
 }
