@@ -27,6 +27,10 @@ func (k *call) bcast(root int) *call {
 
 func bcast(t *engine.Turn, buf []byte, root int) {
 	here := new(team).withinHost(t)
+	if here.size == t.Size() {
+		here.bcast(buf, root)
+		return
+	}
 	across, speaks, seat := new(team).speakers(t, root)
 	switch {
 	case !speaks:

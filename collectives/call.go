@@ -55,7 +55,13 @@ func (k *call) do(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return complete(t, k.run)
+	if k.op.op != nil {
+		return complete(t, k.run)
+	}
+	if t.OK() { // none of the caller's code runs, so this is spared the cost of a deferred call
+		k.run(t)
+	}
+	return t.End()
 }
 
 var errAbandoned = errors.New("its goroutine panicked or exited")

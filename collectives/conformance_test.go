@@ -2,6 +2,7 @@ package collectives_test
 
 import (
 	"fmt"
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -51,6 +52,9 @@ func conform(t *testing.T, tr transport, ranks int, options engine.Options) {
 func TestConformance(t *testing.T) {
 	for _, tr := range transports {
 		for _, ranks := range []int{1, 2, 3, 5, 8, 13} {
+			if overTCP := tr.tcp || tr.hostOf != nil; ranks > 5 && overTCP && os.Getenv("TUTTI_TEST_ALL") == "" {
+				continue // these take twice as long as all the others
+			}
 			conform(t, tr, ranks, engine.Options{Tiny: true, Crowding: engine.Crowded})
 			conform(t, tr, ranks, engine.Options{Tiny: true, Crowding: engine.Spacious})
 		}
@@ -58,6 +62,9 @@ func TestConformance(t *testing.T) {
 }
 
 func TestConformanceAtRealSizes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("checking every cell is slow under the race detector")
+	}
 	for _, tr := range transports {
 		conform(t, tr, 2, engine.Options{Crowding: engine.Spacious})
 		conform(t, tr, 3, engine.Options{Crowding: engine.Crowded})

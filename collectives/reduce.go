@@ -63,11 +63,15 @@ func reduce(t *engine.Turn, send, recv []byte, op reducer, root int) {
 		return
 	}
 	here := new(team).withinHost(t)
+	if here.size == t.Size() {
+		here.reduce(&reduction{send, recv, op, root})
+		return
+	}
 	across, speaks, seat := new(team).speakers(t, root)
 	if speaks && t.Rank() != root && here.size > 1 {
 		recv = t.Scratch(len(send))
 	}
-	if here.size > 1 || !speaks {
+	if here.size > 1 {
 		here.reduce(&reduction{send, recv, op, seat})
 		send = recv
 	}

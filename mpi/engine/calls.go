@@ -46,9 +46,15 @@ func (c *Comm) Start(m *Message) Request {
 		return Refused(ErrNoComm)
 	}
 	c.e.mu.Lock()
-	defer c.e.mu.Unlock()
-	if err := c.admit(context.Background(), m); err != nil {
-		return Refused(err)
+	request := c.startImmediate(m)
+	c.e.mu.Unlock()
+	return request
+}
+
+func (c *Comm) startImmediate(m *Message) Request {
+	c.e.calls++
+	if err := c.check(m); err != nil {
+		return Refused(c.refuse(m, err))
 	}
 	if m.Verb < Recv && c.sendAtOnce(m) {
 		op := c.e.spareOp()

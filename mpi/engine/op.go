@@ -37,6 +37,7 @@ const (
 type Op struct {
 	e          *Engine // never changes
 	generation uint32  // grows when the Op is recycled, which turns its Requests stale
+	entry      match.Entry[Op]
 	opFields
 }
 
@@ -52,7 +53,6 @@ type opFields struct {
 
 	comm    *Comm
 	peer    *peer // nil while any source will do
-	entry   match.Entry[Op]
 	queue   *match.Queue[Op]
 	sleeper *sleeper
 

@@ -35,10 +35,14 @@ func (r Request) await(ctx context.Context) (Status, error) {
 
 // awaitAs is await, and names the wait in a trace.
 func (r Request) awaitAs(ctx context.Context, call string) (Status, error) {
-	if p := r.op.e.profile; p != nil && !r.done() {
-		defer p.span(call, now(), 0)
+	p := r.op.e.profile
+	if p == nil || r.done() {
+		return r.await(ctx)
 	}
-	return r.await(ctx)
+	began := now()
+	status, err := r.await(ctx)
+	p.span(call, began, 0)
+	return status, err
 }
 
 // awaitNew is await for a receive that makes its own buffer, and that nobody else waits for.

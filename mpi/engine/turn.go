@@ -195,8 +195,9 @@ func (t *Turn) OK() bool { return t.err == nil }
 func (t *Turn) End() (err error) {
 	c, e := t.c, t.c.e
 	e.mu.Lock()
-	defer e.mu.Unlock()
-	t.settle()
+	if len(t.pending) > 0 {
+		t.settle()
+	}
 	if t.err != nil {
 		if t.invalid == nil {
 			t.leaveBoardBroken()
@@ -204,11 +205,11 @@ func (t *Turn) End() (err error) {
 		c.noteSeen(t.err)
 		err = c.Explain(t.call.String(), t.err)
 	}
-	for _, buffer := range t.scratch {
+	for i, buffer := range t.scratch {
 		buffer.Release()
+		t.scratch[i] = nil
 	}
-	clear(t.scratch)
-	t.scratch, t.ctx = t.scratch[:0], nil
+	t.scratch = t.scratch[:0]
 	if e.profile != nil {
 		e.profile.span(t.call.Kind().String(), t.began, 0)
 	}
@@ -223,6 +224,7 @@ func (t *Turn) End() (err error) {
 	} else if c.freed {
 		c.dissolveIfIdle()
 	}
+	e.mu.Unlock()
 	return err
 }
 

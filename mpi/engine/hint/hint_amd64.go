@@ -39,3 +39,8 @@ func CopyPastCache(to, from []byte) {
 
 //go:noescape
 func streamLines(to, from *byte, lines int)
+
+// WillRead starts to fetch a cache line.
+//
+//go:noescape
+func WillRead(line *byte)

@@ -41,3 +41,8 @@ line:
 	JNZ    line
 	SFENCE
 	RET
+
+TEXT ·WillRead(SB), NOSPLIT, $0-8
+	MOVQ       line+0(FP), AX
+	PREFETCHT0 (AX)
+	RET

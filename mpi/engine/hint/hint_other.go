@@ -13,3 +13,6 @@ func CPU() uint32 { return 0 }
 
 // CopyPastCache is copy.
 func CopyPastCache(to, from []byte) { copy(to, from) }
+
+// WillRead starts to fetch a cache line.
+func WillRead(*byte) {}

@@ -50,7 +50,7 @@ type Board struct {
 	indices []int // of the members within the host
 	me      int
 
-	call    frame.Call
+	draft   note // written out in one go, or readers would pull the line away in between
 	history uint32
 	step    uint32 // the last that this member has posted
 	bytes   uint32 // that have gone through its payloads
@@ -91,7 +91,7 @@ func (b *Board) MaxPayload() int { return b.size / 4 }
 
 // Begin says which call the next steps belong to.
 func (b *Board) Begin(call frame.Call) {
-	b.call = call
+	b.draft.call = call
 	mixed := (uint64(b.history)<<32 | uint64(call.Number)) * 0x9e3779b97f4a7c15
 	mixed = (mixed ^ mixed>>29 ^ call.Word) * 0xbf58476d1ce4e5b9
 	b.history = uint32((mixed ^ mixed>>29 ^ uint64(call.Layout)) * 0x94d049bb133111eb >> 32)
@@ -119,12 +119,13 @@ func (b *Board) Agrees(m Mark) bool {
 }
 
 // Payload returns what a member has posted at a Current mark that it has reached and agrees on.
-func (b *Board) Payload(m Mark, length int) []byte {
-	n := b.note(m)
+func (b *Board) Payload(m Mark, length int) []byte { return b.payload(b.note(m), m.Member, length) }
+
+func (b *Board) payload(n *note, member, length int) []byte {
 	if length <= len(n.body) {
 		return n.body[:length]
 	}
-	return b.data[m.Member*b.size+n.offset:][:length]
+	return b.data[member*b.size+n.offset:][:length]
 }
 
 func (b *Board) place(length int) (offset int, bytes uint32) {
@@ -148,9 +149,8 @@ func (b *Board) Room(length int) (payload []byte, wait Mark, ok bool) {
 		}
 		b.read, b.readBytes, b.checked = goal, b.past[goal%boardNotes].bytes, 0
 	}
-	next := Mark{b.me, b.step + 1}
-	b.note(next).offset, b.bytes, b.length = offset, bytes, length
-	return b.Payload(next, length), Mark{}, true
+	b.draft.offset, b.bytes, b.length = offset, bytes, length
+	return b.payload(&b.draft, b.me, length), Mark{}, true
 }
 
 // Post publishes the next step, whose payload Room has given.
@@ -159,7 +159,7 @@ func (b *Board) Post() {
 	past := &b.past[b.step%boardNotes]
 	past.history, past.bytes = b.history, b.bytes
 	n := b.note(b.Current(b.me))
-	n.call = b.call
+	n.call, n.offset, n.body = b.draft.call, b.draft.offset, b.draft.body
 	n.stamp.Store(uint64(b.history)<<32 | uint64(b.step))
 	hint.WillWrite(&b.note(Mark{b.me, b.step + 2}).body[0], 1) // as in a ring
 	prepare(b.data[b.me*b.size:][:b.size], b.bytes, b.length, len(n.body))

@@ -11,6 +11,7 @@ import (
 const (
 	cacheLine = 64
 	ringSlots = 256
+	readAhead = 3
 )
 
 // A slot is one cache line, so the reader finds the stamp, the header and a short body in one fetch.
@@ -150,6 +151,10 @@ func (r *Reader) Consume() {
 // Read passes the frames that have arrived, at most a ring's worth, to sink.
 func (r *Reader) Read(sink frame.Sink) error {
 	for i, pause := 0, false; i < ringSlots && !pause && r.Ready(); i++ {
+		if i > 0 { // the writer is ahead, and each miss would otherwise wait for the last
+			hint.WillRead(&r.slots[(r.frames+readAhead)%ringSlots].body[0])
+			hint.WillRead(&r.slots[(r.frames+readAhead-1)%ringSlots].body[0])
+		}
 		h, body := r.Next()
 		to, err := sink.Begin(h)
 		if err != nil {

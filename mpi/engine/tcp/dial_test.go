@@ -7,7 +7,10 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"regexp"
+	"runtime"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
@@ -80,8 +83,13 @@ func TestOrderOfAddresses(t *testing.T) {
 	require.Equal(t, "[[fd00::2]:1 10.0.0.2:1 192.168.0.2:1 172.17.0.1:1]", fmt.Sprint(c.addresses))
 }
 
-// useUpDescriptors leaves the process this many free.
+// useUpDescriptors leaves the process this many free. It first lets the listeners fall asleep: one that is
+// starting holds a descriptor for a moment, or finds none and gives up its spare.
 func useUpDescriptors(t *testing.T, free int) {
+	awake := regexp.MustCompile(`goroutine \d+ \[(runnable|running|syscall)`)
+	for dump := make([]byte, 1<<20); len(awake.FindAll(dump[:runtime.Stack(dump, true)], -1)) > 1; {
+		time.Sleep(time.Millisecond)
+	}
 	var limit unix.Rlimit
 	require.NoError(t, unix.Getrlimit(unix.RLIMIT_NOFILE, &limit))
 	require.NoError(t, unix.Setrlimit(unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: 200, Max: limit.Max}))
