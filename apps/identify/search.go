@@ -9,6 +9,7 @@ import (
 
 	"github.com/tutti-mpi/tutti/apps/identify/optical"
 	"github.com/tutti-mpi/tutti/apps/identify/ridges"
+	"github.com/tutti-mpi/tutti/apps/identify/scan"
 	"github.com/tutti-mpi/tutti/apps/identify/search"
 )
 
@@ -24,7 +25,7 @@ func (a *app) searchCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "search --gallery FOLDER [flags] PROBE...",
 		Short: "Look for each probe among the prints in a folder",
-		Long: "Look for each probe among the prints in a folder. Images may be TIFF, PNG, BMP or JPEG.\n" +
+		Long: "Look for each probe among the prints in a folder. Images may be " + scan.Formats + ".\n" +
 			"The exit status is 0 with or without a match, and 1 if an image could not be used.",
 		Args: func(command *cobra.Command, probes []string) error {
 			return f.check(probes, command.Flags().Changed("dpi"))

@@ -1,7 +1,9 @@
 package ridges
 
 import (
+	"bytes"
 	"image"
+	"image/jpeg"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -83,6 +85,41 @@ func TestHopelessImagesAreRefused(t *testing.T) {
 	}
 }
 
+// blank is a shaded, noisy sheet. Unless quality is 0, it has been saved as a JPEG.
+func blank(t *testing.T, side int, noise, shading float64, quality int) *image.Gray {
+	random := rand.New(rand.NewPCG(1, 2))
+	gray := drawn(side, func(x, y float64) float64 {
+		return min(max(170+shading*(x+y/3)+noise*random.NormFloat64(), 0), 255)
+	})
+	if quality == 0 {
+		return gray
+	}
+	var file bytes.Buffer
+	require.NoError(t, jpeg.Encode(&file, gray, &jpeg.Options{Quality: quality}))
+	saved, err := jpeg.Decode(&file)
+	require.NoError(t, err)
+	return saved.(*image.Gray)
+}
+
+func refusal(gray *image.Gray, given int) error {
+	dpi, err := Resolution(gray, given, 0)
+	if err == nil {
+		_, err = Extract(gray, dpi)
+	}
+	return err
+}
+
+func TestNoiseIsNoFingerAtAnyResolution(t *testing.T) {
+	for _, noise := range []float64{2, 4, 25} {
+		for _, quality := range []int{0, 30, 50} {
+			gray := blank(t, 400, noise, 0.05, quality)
+			for _, given := range []int{0, 250, 500, 1000} {
+				require.ErrorIs(t, refusal(gray, given), ErrNoRidges, "noise %v, quality %d, %d dpi", noise, quality, given)
+			}
+		}
+	}
+}
+
 func TestResolution(t *testing.T) {
 	const unclear = 0
 	for _, c := range []struct {
@@ -107,9 +144,16 @@ func TestResolution(t *testing.T) {
 		{side: 700, period: 19, stated: 500, want: 1000},
 		{side: 700, period: 12, want: unclear},
 		{side: 700, period: 12, given: 1000, want: 1000},
+		{side: 1400, period: 40, want: unclear},
 		{side: 700, period: 32, given: 2000, want: 2000},
 	} {
-		got, err := Resolution(stripes(c.side, c.period, 80, nil), c.given, c.stated)
+		var spirals []spiral
+		for _, s := range planted {
+			if c.want == unclear { // only a finger is worth asking about
+				spirals = append(spirals, spiral{s.x * c.period / 9, s.y * c.period / 9, s.sign})
+			}
+		}
+		got, err := Resolution(stripes(c.side, c.period, 80, spirals), c.given, c.stated)
 		require.Equal(t, c.want, got, "%+v", c)
 		if c.want == unclear {
 			require.ErrorIs(t, err, ErrResolution)
@@ -117,6 +161,18 @@ func TestResolution(t *testing.T) {
 	}
 	_, err := Resolution(stripes(400, 9, 0, nil), 500, 0)
 	require.ErrorIs(t, err, ErrNoRidges)
+}
+
+// Real ridges are no pure wave, and in a fine scan their overtone suits half the resolution.
+func TestAFineScanKeepsItsResolution(t *testing.T) {
+	gray := drawn(1100, func(x, _ float64) float64 {
+		return 128 + 80*math.Cos(2*math.Pi*x/38) + 25*math.Cos(2*math.Pi*x/19)
+	})
+	for _, claim := range [][2]int{{2000, 0}, {0, 2000}} {
+		got, err := Resolution(gray, claim[0], claim[1])
+		require.NoError(t, err)
+		require.Equal(t, 2000, got)
+	}
 }
 
 func BenchmarkExtract(b *testing.B) {

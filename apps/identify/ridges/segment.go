@@ -1,6 +1,7 @@
 package ridges
 
 import (
+	"math"
 	"slices"
 
 	"github.com/tutti-mpi/tutti/apps/identify/raster"
@@ -51,13 +52,18 @@ func segment(contrast, coherence raster.Image) raster.Image {
 	return inside
 }
 
-// hasOrder reports whether ridges run side by side over at least 10 mm², which
+// hasOrder reports whether ridges run side by side over at least 6 mm², which
 // they do on the poorest usable print and not in noise.
+//
+// JPEG's blocks and a sensor's lines give noise some order too, but only along the rows and
+// columns. So ridges that run within 13° of those count only where they are plain.
 func hasOrder(f flow) bool {
-	const leastCoherence, leastTiles = 0.33, 60
+	const leastCoherence, plainCoherence, leastTiles = 0.33, 0.6, 40
+	f = f.blur(2)
 	tiles := 0
-	for _, coherence := range f.blur(2).coherence().Pix {
-		tiles += int(indicator(coherence > leastCoherence))
+	for i, coherence := range f.coherence().Pix {
+		slanted := 2*math.Abs(float64(f.y.Pix[i])) > math.Abs(float64(f.x.Pix[i]))
+		tiles += int(indicator(coherence > plainCoherence || slanted && coherence > leastCoherence))
 	}
 	return tiles >= leastTiles
 }

@@ -2,7 +2,6 @@ package ridges
 
 import (
 	"cmp"
-	"image"
 	"math"
 	"slices"
 	"sync"
@@ -30,8 +29,7 @@ type stripe struct{ period, strength float32 }
 
 // spacing returns the usual distance from ridge to ridge, in the image's own pixels, if
 // that is from 3 to 32. It is 0 for an image that is blank or smaller than a window.
-func spacing(gray *image.Gray) float64 {
-	m := raster.FromGray(gray)
+func spacing(m raster.Image) float64 {
 	step := min(max(int(math.Sqrt(float64(len(m.Pix))/100)), windowSide/3), windowSide)
 	// In a small image, longer waves are smears or creases: a finger has some 20 ridges across.
 	longest := min(max(float32(min(m.Width, m.Height))/20, 15), 32)
