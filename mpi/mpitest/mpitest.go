@@ -41,7 +41,7 @@ func Goroutines(t *testing.T, ranks int, body Body, opts ...mpi.Option) {
 }
 
 // Processes runs body on so many processes. Each starts the test binary again and runs the test up to
-// this call, so what comes before it must be repeatable.
+// this call, so what comes before it must be repeatable; if none gets here, the test fails.
 func Processes(t *testing.T, ranks int, body Body, opts ...mpi.Option) {
 	t.Helper()
 	Job{Ranks: ranks, Processes: true, Options: opts}.Run(t, body)

@@ -1,8 +1,10 @@
 package mpitest_test
 
 import (
+	"flag"
 	"os"
 	"os/exec"
+	"strconv"
 	"testing"
 	"time"
 
@@ -33,9 +35,51 @@ func TestEachJobOfATestRunsItsOwnBody(t *testing.T) {
 	}
 }
 
-// These tests fail on purpose, in a copy of the test binary.
+// inCopy is set in a copy of the test binary, where a test may fail on purpose.
+const inCopy = "TUTTI_TEST_FAILING"
+
+func runCopy(t *testing.T, args ...string) (output string, err error) {
+	command := exec.CommandContext(t.Context(), os.Args[0], append([]string{"-test.v", "-test.run", t.Name()}, args...)...)
+	command.Env = append(os.Environ(), inCopy+"=1")
+	printed, err := command.CombinedOutput()
+	return string(printed), err
+}
+
+var colour = flag.String("colour", "none", "for the ranks to find")
+
+func TestProcessesRepeatTheTest(t *testing.T) {
+	pass := func(*mpitest.T, *mpi.Comm) {}
+	for name, c := range map[string]struct {
+		test func(*testing.T)
+		want string
+	}{
+		"flags": {func(t *testing.T) {
+			mpitest.Processes(t, 1, func(t *mpitest.T, _ *mpi.Comm) { t.Log("it is", *colour) })
+		}, `(?s)it is red.*--- PASS`},
+		"chdir": {func(t *testing.T) {
+			t.Chdir("../engine/tcp")
+			mpitest.Processes(t, 1, func(t *mpitest.T, _ *mpi.Comm) { require.FileExists(t, "dial.go") })
+		}, `--- PASS: \S+/chdir`},
+		"skip": {func(t *testing.T) {
+			mpitest.Processes(t, 2, func(t *mpitest.T, _ *mpi.Comm) { t.SkipNow() })
+		}, `--- SKIP: \S+/skip`},
+		"unrepeatable": {func(t *testing.T) {
+			t.Run(strconv.Itoa(os.Getpid()), func(t *testing.T) { mpitest.Processes(t, 2, pass) })
+		}, `(?s)no rank ran the body.*--- FAIL`},
+		"no-ranks": {func(t *testing.T) { mpitest.Processes(t, 0, pass) }, `at least 1 rank`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if os.Getenv(inCopy) != "" {
+				c.test(t)
+				return
+			}
+			output, _ := runCopy(t, "-colour", "red")
+			assert.Regexp(t, c.want, output)
+		})
+	}
+}
+
 func TestAFailureNamesItsRank(t *testing.T) {
-	const inCopy = "TUTTI_TEST_FAILING"
 	for name, c := range map[string]struct {
 		body mpitest.Body
 		want string
@@ -58,11 +102,9 @@ func TestAFailureNamesItsRank(t *testing.T) {
 					job.Run(t, c.body)
 					return
 				}
-				command := exec.CommandContext(t.Context(), os.Args[0], "-test.run="+t.Name())
-				command.Env = append(os.Environ(), inCopy+"=1")
-				output, err := command.CombinedOutput()
+				output, err := runCopy(t)
 				assert.Error(t, err)
-				assert.Regexp(t, c.want, string(output))
+				assert.Regexp(t, c.want, output)
 			})
 		}
 	}
