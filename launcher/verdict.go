@@ -123,7 +123,7 @@ func (j *job) rankExited(e control.Exited) {
 	case e.Status != 0:
 		j.rankDied(j.rankFailure(e.Rank, e.Status, fmt.Sprintf("exited with status %d", e.Status)), exitedWeight)
 	case r.joined && !r.left:
-		j.rankDied(j.rankFailure(e.Rank, 1, "exited with status 0 without leaving the job: return from mpi.Main's body, or call Job.Close, before exiting"), exitedWeight)
+		j.rankDied(j.rankFailure(e.Rank, 1, "exited with status 0 without leaving the job: return from mpi.Main's body, or let Job.Close succeed, before exiting"), exitedWeight)
 	case !r.joined && j.anyJoined:
 		j.rankDied(j.neverJoined(e.Rank), exitedWeight)
 	case !r.joined:

@@ -33,8 +33,16 @@ var (
 )
 
 // ExitStatus is an error for a body that has said all it has to. [Main] leaves the job in good order,
-// and exits with this status and no message.
+// and exits with this status and no message. Zero is success.
 type ExitStatus int
+
+// processStatus is what the system keeps of a status, except that a failure never becomes a success.
+func processStatus(status int) int {
+	if status != 0 && uint8(status) == 0 {
+		return statusError
+	}
+	return status
+}
 
 func (s ExitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 

@@ -24,6 +24,9 @@ var process struct {
 // Init joins the job, for programs that cannot hand their work to [Main]. It leaves signals and
 // runtime settings alone. A second Init shares the job, whose options stay those of the first.
 func Init(ctx context.Context, opts ...Option) (*Job, error) {
+	if err := ctx.Err(); err != nil { // a process has only one attempt, so do not spend it
+		return nil, fmt.Errorf("joining the job: %w", err)
+	}
 	process.Lock()
 	defer process.Unlock()
 	if process.holds == 0 {
@@ -47,6 +50,7 @@ func (j *Job) World() *Comm { return (*Comm)(j.rank.World()) }
 
 // Close ends this hold on the job. The last one leaves the job, and returns once all ranks have; it
 // reports a disagreement on a collective that no call has. A rank that exits without it has failed.
+// So has one that exits because ctx ended first: after a cancellation, pass [context.WithoutCancel].
 func (j *Job) Close(ctx context.Context) error {
 	process.Lock()
 	defer process.Unlock()

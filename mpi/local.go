@@ -42,7 +42,7 @@ func RunLocal(ctx context.Context, ranks int, body func(context.Context, *Comm) 
 				if value := recover(); value != nil {
 					err = fmt.Errorf("panic: %v\n\n%s", value, debug.Stack())
 				}
-				if err != nil {
+				if err != nil && !errors.Is(err, ExitStatus(0)) {
 					fail(rank, err)
 				}
 				if err := e.Close(context.WithoutCancel(ctx)); err != nil {

@@ -38,3 +38,20 @@ func TestTheLastCloseLeavesTheJob(t *testing.T) {
 	require.NoError(t, second.Close(ctx))
 	require.ErrorIs(t, collectives.Barrier(ctx, second.World()), mpi.ErrClosed)
 }
+
+func TestExitStatusZeroIsSuccess(t *testing.T) {
+	require.NoError(t, mpi.RunLocal(t.Context(), 2, func(context.Context, *mpi.Comm) error { return mpi.ExitStatus(0) }))
+}
+
+func TestInitRefusesAContextThatHasEnded(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err := mpi.Init(ctx)
+	require.ErrorIs(t, err, context.Canceled)
+}
+
+func TestARankThatWasLeftOutMayCleanUp(t *testing.T) {
+	var none *mpi.Comm
+	require.NotPanics(t, none.Revoke)
+	require.NotPanics(t, none.Free)
+}

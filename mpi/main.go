@@ -76,7 +76,7 @@ func (j *Job) run(ctx context.Context, body func(context.Context, *Comm) error) 
 		return 0
 	}
 	if status, ok := errors.AsType[ExitStatus](err); ok {
-		return int(status)
+		return processStatus(int(status))
 	}
 	if received, ok := signalBehind(ctx, err); ok {
 		return statusSignal + int(received)
@@ -111,5 +111,5 @@ func (c *Comm) Abort(status int) {
 	if printed := c.engine().Engine().Session().Abort(status, cause); !printed {
 		c.complain(cause)
 	}
-	os.Exit(status)
+	os.Exit(processStatus(status))
 }

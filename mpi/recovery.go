@@ -4,7 +4,12 @@ import "context"
 
 // Revoke ends the communicator's use on all its ranks: what is not matched yet, and every later call
 // but Agree, Shrink and Free, gets [ErrRevoked]. One rank calls it, to pull the others out of their waits.
-func (c *Comm) Revoke() { c.engine().Revoke() }
+// On a nil Comm it does nothing.
+func (c *Comm) Revoke() {
+	if c != nil {
+		c.engine().Revoke()
+	}
+}
 
 // Shrink returns a communicator of the ranks that are alive, in their old order. All of them call it, and
 // get the same one, even if c is revoked or more ranks die meanwhile. One that dies late may still be in it.

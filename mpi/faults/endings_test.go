@@ -41,6 +41,7 @@ func aFailureIsNamedOnce(t *testing.T, p place) {
 		}
 	}
 	assert.Equal(t, outcome{status: 5}, p.scene("", "status").run(t))
+	assert.Equal(t, outcome{status: 1}, p.scene("", "status-256").run(t))
 }
 
 func (j job) interruptedBy(signal syscall.Signal) job {

@@ -31,6 +31,7 @@ var endings = scenes{
 	"op-panic": func(ctx context.Context, c *mpi.Comm) error {
 		return reduceWith(ctx, c, 1<<16, func() { panic("out of cheese") })
 	},
+	"status-256": func(context.Context, *mpi.Comm) error { return mpi.ExitStatus(256) },
 	"status": func(_ context.Context, c *mpi.Comm) error {
 		if c.Rank() == odd {
 			return mpi.ExitStatus(5)
