@@ -131,15 +131,18 @@ func (s *section) hosts() (hosts []placement.Host, err error) {
 		hosts = append(hosts, file.Hosts...)
 	}
 	if len(hosts) == 0 || len(s.listed) == 0 {
-		return append(hosts, s.listed...), nil
+		return append(hosts, placement.Merge(s.listed)...), nil
 	}
-	chosen := slices.Clone(s.listed)
-	for i, wanted := range s.listed {
+	chosen := placement.Merge(s.listed)
+	for i, wanted := range chosen {
 		found := slices.IndexFunc(hosts, func(h placement.Host) bool { return strings.EqualFold(h.Name, wanted.Name) })
 		if found < 0 {
 			return nil, fmt.Errorf("--host names %s, which is not in %s", wanted.Name, strings.Join(s.hostFiles, " or "))
 		}
-		if chosen[i] = hosts[found]; wanted.Slots > 1 {
+		chosen[i] = hosts[found]
+		chosen[i].User = cmp.Or(wanted.User, chosen[i].User)
+		hasSlots := func(entry placement.Host) bool { return entry.Key() == wanted.Key() && entry.Slots > 0 }
+		if wanted.Slots > 1 || slices.ContainsFunc(s.listed, hasSlots) {
 			chosen[i].Slots = wanted.Slots
 		}
 	}

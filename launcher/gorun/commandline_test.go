@@ -27,6 +27,7 @@ func TestHabitsOfOtherLaunchers(t *testing.T) {
 		"--np=4":          {"-n 4", "-np 4", "--np 4", "--n 4", "-n4", "-c 4", "-n 4 --oversubscribe --allow-run-as-root", "-n 4 --bind-to none --map-by slot", "-n 4 --"},
 		"--host=a:4,b:2":  {"-H a:4,b:2", "-hosts a:4,b:2", "-host a,b,a:3,b", "-f " + file, "-machinefile " + file, "--hostfile " + file, "-H a:4 -H b:2"},
 		"--host=b:2":      {"-hostfile " + file + " -H b"},
+		"--host=me@a:1":   {"-hostfile " + file + " -H me@a:1"},
 		"--ppn=3":         {"-ppn 3", "-N 3", "-npernode 3", "--map-by ppr:3:node"},
 		"--export=A=-b=c": {"-x A=-b=c", "-genv A -b=c", "-genv A=-b=c", "-env A -b=c"},
 		"--wdir=/w":       {"-wdir /w", "-wd /w"},

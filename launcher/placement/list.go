@@ -12,8 +12,8 @@ import (
 	"github.com/tutti-mpi/tutti/mpi/bootstrap"
 )
 
-// ParseList reads hosts as a command line gives them: "a:4,user@b,[::1]:2". A name that is
-// repeated gets the sum of its slots.
+// ParseList reads hosts as a command line gives them: "a:4,user@b,[::1]:2". It leaves Slots 0 where
+// none are given, and repeated names for [Merge] to join.
 func ParseList(list string) ([]Host, error) {
 	var hosts []Host
 	for _, entry := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
@@ -26,7 +26,7 @@ func ParseList(list string) ([]Host, error) {
 	if len(hosts) == 0 {
 		return nil, errors.New("the list names no host")
 	}
-	return Merge(hosts), nil
+	return hosts, nil
 }
 
 // parseEntry reads "[user@]name[:slots]". It leaves Slots 0 if none are given.

@@ -54,7 +54,7 @@ func TestParseList(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []Host{
 		{Name: "a", Slots: 5}, {Name: "b", User: "me", Slots: 1}, {Name: "fd00::1", Slots: 2}, {Name: "fe80::1%eth0", Slots: 1}, {Name: "10.0.0.1", Slots: 3},
-	}, hosts)
+	}, Merge(hosts))
 	for _, bad := range []string{"", "-oProxyCommand=x", "-l@a", "a;b", "$(b)", "a:0", "a:x", "a:1:2", ":4", "a/b", "ü"} {
 		_, err := ParseList(bad)
 		assert.Error(t, err, bad)
@@ -144,7 +144,7 @@ func FuzzHostsAreSafeToPassOn(f *testing.F) {
 		file, _ := parseFile("hosts", text)
 		listed, _ := ParseList(text)
 		allocated, _ := slurmHosts(text, "2(x3),1")
-		for _, h := range slices.Concat(file.Hosts, listed, allocated) {
+		for _, h := range slices.Concat(file.Hosts, Merge(listed), allocated) {
 			require.Regexp(t, `^[\w.:%][\w.:%-]*$`, h.Name)
 			require.Regexp(t, `^([\w.@][\w.@-]*)?$`, h.User)
 			require.Positive(t, h.Slots)
