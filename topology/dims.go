@@ -1,9 +1,10 @@
 package topology
 
 import (
-	"fmt"
 	"math"
 	"slices"
+
+	"github.com/tutti-mpi/tutti/mpi/engine"
 )
 
 const maxRanks = math.MaxInt32
@@ -13,24 +14,24 @@ const maxRanks = math.MaxInt32
 // one with the larger smallest factor wins, then the next. So 72 is 9×8, and 432 is 9×8×6.
 func Dims(ranks int, dims []int) ([]int, error) {
 	if ranks < 1 || ranks > maxRanks {
-		return nil, fmt.Errorf("topology.Dims: ranks is %d; it must be from 1 to %d", ranks, maxRanks)
+		return nil, engine.Invalid("topology.Dims: ranks is %d; it must be from 1 to %d", ranks, maxRanks)
 	}
 	rest := ranks
 	var free []int
 	for d, size := range dims {
 		switch {
 		case size < 0:
-			return nil, fmt.Errorf("topology.Dims: dims[%d] is %d; give a size, or 0 to have one chosen", d, size)
+			return nil, engine.Invalid("topology.Dims: dims[%d] is %d; give a size, or 0 to have one chosen", d, size)
 		case size == 0:
 			free = append(free, d)
 		case rest%size != 0:
-			return nil, fmt.Errorf("topology.Dims: the sizes in %v do not divide %d ranks; change one, or make it 0", dims, ranks)
+			return nil, engine.Invalid("topology.Dims: the sizes in %v do not divide %d ranks; change one, or make it 0", dims, ranks)
 		default:
 			rest /= size
 		}
 	}
 	if len(free) == 0 && rest != 1 {
-		return nil, fmt.Errorf("topology.Dims: a grid of %v holds %d ranks, not %d; change a size, or make it 0", dims, ranks/rest, ranks)
+		return nil, engine.Invalid("topology.Dims: a grid of %v holds %d ranks, not %d; change a size, or make it 0", dims, ranks/rest, ranks)
 	}
 	filled := slices.Clone(dims)
 	for i, factor := range evenFactors(rest, len(free)) {

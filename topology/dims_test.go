@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tutti-mpi/tutti/mpi"
 	"github.com/tutti-mpi/tutti/topology"
 )
 
@@ -77,6 +78,7 @@ func TestDimsErrors(t *testing.T) {
 	} {
 		_, err := topology.Dims(c.ranks, c.dims)
 		assert.ErrorContains(t, err, want)
+		assert.ErrorIs(t, err, mpi.ErrArgument)
 	}
 }
 

@@ -55,23 +55,29 @@ type result struct {
 }
 
 func main() {
-	args := os.Args[1:]
-	if slices.Contains(args, "-h") || slices.Contains(args, "--help") {
-		fmt.Println(usage)
-		return
+	mpi.Main(func(ctx context.Context, world *mpi.Comm) error { return run(ctx, world, os.Args[1:], os.Stdout) })
+}
+
+func run(ctx context.Context, world *mpi.Comm, args []string, out io.Writer) error {
+	if world.Rank() != 0 {
+		out = io.Discard
 	}
-	mpi.Main(func(ctx context.Context, world *mpi.Comm) error {
-		name := strings.ToUpper(strings.Join(args, " "))
-		if problems[name] == nil {
-			return fmt.Errorf("there is no benchmark %q\n%s", strings.Join(args, " "), usage)
-		}
-		r, err := problems[name].solve(ctx, world)
-		if err != nil || world.Rank() != 0 {
-			return err
-		}
-		fmt.Printf("NAS %s, ranks: %d, time: %.3f s\n", name, world.Size(), r.elapsed.Seconds())
-		return r.report(os.Stdout)
-	})
+	if slices.Contains(args, "-h") || slices.Contains(args, "--help") {
+		_, err := fmt.Fprintln(out, usage)
+		return err
+	}
+	name := strings.ToUpper(strings.Join(args, " "))
+	if problems[name] == nil {
+		return fmt.Errorf("there is no benchmark %q\n%s", strings.Join(args, " "), usage)
+	}
+	r, err := problems[name].solve(ctx, world)
+	if err != nil || world.Rank() != 0 {
+		return err
+	}
+	if _, err := fmt.Fprintf(out, "NAS %s, ranks: %d, time: %.3f s\n", name, world.Size(), r.elapsed.Seconds()); err != nil {
+		return err
+	}
+	return r.report(out)
 }
 
 // compare records a value beside its published one, which is 0 if there is none.

@@ -89,3 +89,11 @@ func TestWholeOrderSeesAcrossRanks(t *testing.T) {
 		}))
 	}
 }
+
+func TestHelpIsPrintedOnce(t *testing.T) {
+	var out strings.Builder
+	require.NoError(t, mpi.RunLocal(t.Context(), 3, func(ctx context.Context, world *mpi.Comm) error {
+		return run(ctx, world, []string{"--help"}, &out)
+	}))
+	assert.Equal(t, usage+"\n", out.String())
+}
