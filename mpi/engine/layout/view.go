@@ -126,7 +126,12 @@ func copyStretches(to []byte, toStride int, from []byte, fromStride, stretch, co
 
 // copyCells spares a column the call of memmove for each element.
 func copyCells[Cell any](to []byte, toStride int, from []byte, fromStride, count int) {
+	if count == 0 {
+		return
+	}
+	_, _ = to[(count-1)*toStride], from[(count-1)*fromStride] // one check of the bounds for all
+	target, source := unsafe.Pointer(&to[0]), unsafe.Pointer(&from[0])
 	for i := range count {
-		*(*Cell)(unsafe.Pointer(&to[i*toStride])) = *(*Cell)(unsafe.Pointer(&from[i*fromStride]))
+		*(*Cell)(unsafe.Add(target, i*toStride)) = *(*Cell)(unsafe.Add(source, i*fromStride))
 	}
 }
