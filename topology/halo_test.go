@@ -152,6 +152,7 @@ func TestCancelledExchangeRevokesOnlyItsCart(t *testing.T) {
 		case 1:
 			_, err := mpi.Recv(ctx, line.Comm, []int{0}, 0, 0)
 			assert.ErrorIs(t, err, mpi.ErrRevoked)
+			assert.ErrorIs(t, err, context.Canceled, "the cause")
 		case 2:
 			assert.ErrorIs(t, h.Exchange(ctx, make([]int, 3)), mpi.ErrRevoked)
 		}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -12,11 +13,18 @@ import (
 const maxCause = 1000
 
 // Revoke ends the communicator's use on all its ranks. It takes the lock.
-func (c *Comm) Revoke() {
+func (c *Comm) Revoke() { c.revokeIfUsable("", errors.New("it called Revoke")) }
+
+// RevokeCancelled is Revoke for a collective of a layer above, whose context has ended.
+func (c *Comm) RevokeCancelled(ctx context.Context, call string) {
+	c.revokeIfUsable(call, contextError(ctx))
+}
+
+func (c *Comm) revokeIfUsable(call string, cause error) {
 	c.e.mu.Lock()
 	defer c.e.mu.Unlock()
 	if c.usable() == nil {
-		c.revokeFor("", errors.New("it called Revoke"))
+		c.revokeFor(call, cause)
 	}
 }
 
