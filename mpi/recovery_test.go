@@ -71,3 +71,23 @@ func TestRevokeEndsEveryWaitOnThatCommunicatorAlone(t *testing.T) {
 		require.Equal(t, []int{0, 1, 2, 3, 4}, worldRanks(t, world, must(c.Shrink(ctx))(t)))
 	})
 }
+
+func TestASlowRankStillMakesTheDupsThatTheRevokerHasMade(t *testing.T) {
+	onEveryLink(t, 3, func(t *mpitest.T, world *mpi.Comm) {
+		ctx := t.Context()
+		c := must(world.Dup(ctx))(t)
+		if c.Rank() > 0 {
+			_, err := mpi.Recv(ctx, c, []int{}, 0, 0)
+			require.ErrorIs(t, err, mpi.ErrRevoked)
+		}
+		children := []*mpi.Comm{must(c.Dup(ctx))(t), must(c.Dup(ctx))(t)}
+		if c.Rank() == 0 {
+			require.ErrorIs(t, collectives.Barrier(ended(t), c), context.Canceled)
+		}
+		_, err := c.Dup(ctx)
+		require.ErrorIs(t, err, mpi.ErrRevoked)
+		for _, child := range children {
+			barrier(t, child)
+		}
+	})
+}

@@ -53,7 +53,7 @@ func NewHalo[T any](ctx context.Context, c *Cart, shape []int, width int, opts .
 	for _, opt := range opts {
 		opt(&o)
 	}
-	tag := neighborTag + int(c.halos.Add(1))
+	tag := firstHaloTag + int(c.halos.Add(1))
 	if err := agree(ctx, c.Comm, call, fmt.Sprintf("width %d, corners %v", width, o.corners), checkHalo[T](c.grid, shape, width)); err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tutti-mpi/tutti/mpi"
 	"github.com/tutti-mpi/tutti/mpi/engine"
+	"github.com/tutti-mpi/tutti/mpi/engine/frame"
 )
 
 // links joins a rank to its neighbours.
@@ -18,7 +19,8 @@ type links struct {
 	spare []*flight
 }
 
-const neighborTag = 0 // Halos take the tags above it
+// A neighbour collective's tag is its kind, so that one never takes another's blocks.
+const firstHaloTag = int(frame.Collectives)
 
 func newLinks(public *mpi.Comm, sources, destinations []int) *links {
 	private := (*mpi.Comm)((*engine.Comm)(public).Twin("the neighbour exchanges"))

@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/tutti-mpi/tutti/mpi"
+	"github.com/tutti-mpi/tutti/mpi/engine"
+	"github.com/tutti-mpi/tutti/mpi/engine/frame"
 	"github.com/tutti-mpi/tutti/mpi/engine/layout"
 )
 
@@ -27,7 +29,7 @@ func NeighborAlltoall[T any](ctx context.Context, c Neighborhood, send, recv []T
 
 // IneighborAlltoall starts a [NeighborAlltoall].
 func IneighborAlltoall[T any](c Neighborhood, send, recv []T) Request {
-	return start(c, "NeighborAlltoall", blocks[T]{buf: send, cut: evenly}, blocks[T]{buf: recv, cut: evenly})
+	return start(c, frame.NeighborAlltoall, blocks[T]{buf: send, cut: evenly}, blocks[T]{buf: recv, cut: evenly})
 }
 
 // NeighborAllgather sends all of send to each destination, and fills recv with a block of that
@@ -38,7 +40,7 @@ func NeighborAllgather[T any](ctx context.Context, c Neighborhood, send, recv []
 
 // IneighborAllgather starts a [NeighborAllgather].
 func IneighborAllgather[T any](c Neighborhood, send, recv []T) Request {
-	return start(c, "NeighborAllgather", blocks[T]{buf: send, cut: whole}, blocks[T]{buf: recv, cut: evenly})
+	return start(c, frame.NeighborAllgather, blocks[T]{buf: send, cut: whole}, blocks[T]{buf: recv, cut: evenly})
 }
 
 // NeighborAlltoallv is [NeighborAlltoall] for blocks of different lengths.
@@ -49,7 +51,7 @@ func NeighborAlltoallv[T any](ctx context.Context, c Neighborhood, send []T, sen
 
 // IneighborAlltoallv starts a [NeighborAlltoallv].
 func IneighborAlltoallv[T any](c Neighborhood, send []T, sendCounts, sendOffsets []int, recv []T, recvCounts, recvOffsets []int) Request {
-	return start(c, "NeighborAlltoallv",
+	return start(c, frame.NeighborAlltoallv,
 		blocks[T]{buf: send, cut: byCounts, counts: sendCounts, offsets: sendOffsets},
 		blocks[T]{buf: recv, cut: byCounts, counts: recvCounts, offsets: recvOffsets})
 }
@@ -62,18 +64,19 @@ func NeighborAllgatherv[T any](ctx context.Context, c Neighborhood, send, recv [
 
 // IneighborAllgatherv starts a [NeighborAllgatherv].
 func IneighborAllgatherv[T any](c Neighborhood, send, recv []T, counts, offsets []int) Request {
-	return start(c, "NeighborAllgatherv", blocks[T]{buf: send, cut: whole},
+	return start(c, frame.NeighborAllgatherv, blocks[T]{buf: send, cut: whole},
 		blocks[T]{buf: recv, cut: byCounts, counts: counts, offsets: offsets})
 }
 
-func start[T any](c Neighborhood, call string, send, recv blocks[T]) Request {
+func start[T any](c Neighborhood, kind frame.Collective, send, recv blocks[T]) Request {
 	if c == nil || c.neighborhood() == nil {
-		return Request{err: noCommunicator(call)}
+		return Request{err: noCommunicator(kind.String())}
 	}
 	l := c.neighborhood()
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	f := l.takeFlight(call)
+	(*engine.Comm)(l.public).Count(kind)
+	f := l.takeFlight(kind)
 
 	send.number, recv.number = len(l.destinations), len(l.sources)
 	if problem := checkPair(&send, &recv); problem != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/tutti-mpi/tutti/collectives"
 	"github.com/tutti-mpi/tutti/mpi"
 	"github.com/tutti-mpi/tutti/topology"
 )
@@ -141,5 +142,39 @@ func TestImmediateFormsOverlapAndSettleOnce(t *testing.T) {
 			runtime.Gosched()
 		}
 		assert.Equal(t, []int{10 + other, other, 20 + other, 20 + other}, append(first, second...))
+	})
+}
+
+func TestDifferentNeighborCollectivesAreAMismatch(t *testing.T) {
+	for name, other := range map[string]func(context.Context, *topology.Cart) error{
+		"NeighborAllgather": func(ctx context.Context, ring *topology.Cart) error {
+			return topology.NeighborAllgather(ctx, ring, make([]int, 1), make([]int, 2))
+		},
+		"Barrier": func(ctx context.Context, ring *topology.Cart) error { return collectives.Barrier(ctx, ring.Comm) },
+	} {
+		onRanks(t, 2, func(ctx context.Context, world *mpi.Comm) {
+			ring := must(topology.NewCart(ctx, world, []int{2}, []bool{true}))
+			assert.NoError(t, collectives.Barrier(ctx, world))
+			var err error
+			if ring.Rank() == 0 {
+				err = topology.NeighborAlltoall(ctx, ring, make([]int, 2), make([]int, 2))
+			} else {
+				err = other(ctx, ring)
+			}
+			assert.ErrorIs(t, err, mpi.ErrMismatch)
+			assert.ErrorContains(t, err, "NeighborAlltoall()")
+			assert.ErrorContains(t, err, name+"()")
+		})
+	}
+}
+
+func TestNeighborCollectivesPassAnImmediateCollective(t *testing.T) {
+	onCart(t, []int{3}, []bool{true}, func(ctx context.Context, ring *topology.Cart) {
+		for range 20 {
+			barrier := collectives.Ibarrier(ring.Comm)
+			assert.NoError(t, topology.NeighborAllgather(ctx, ring, make([]int, 1), make([]int, 2)))
+			assert.NoError(t, topology.NeighborAlltoall(ctx, ring, make([]int, 2), make([]int, 2)))
+			assert.NoError(t, mpi.WaitAll(ctx, barrier, collectives.Ibarrier(ring.Comm)))
+		}
 	})
 }

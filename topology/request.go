@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tutti-mpi/tutti/mpi/engine"
+	"github.com/tutti-mpi/tutti/mpi/engine/frame"
 )
 
 // A Request is a neighbour collective that has been started. It is a small value, and an error
@@ -22,13 +23,13 @@ type flight struct {
 }
 
 // takeFlight needs the mutex.
-func (l *links) takeFlight(call string) (f *flight) {
+func (l *links) takeFlight(kind frame.Collective) (f *flight) {
 	if last := len(l.spare) - 1; last >= 0 {
 		f, l.spare = l.spare[last], l.spare[:last]
 	} else {
-		f = &flight{round: round{links: l, tag: neighborTag}}
+		f = &flight{round: round{links: l}}
 	}
-	f.call = call
+	f.call, f.tag = kind.String(), int(kind)
 	return f
 }
 

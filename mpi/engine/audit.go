@@ -43,6 +43,8 @@ func (c *Comm) record(call frame.Call) {
 	}
 }
 
+func (c *Comm) lastCall() frame.Call { return c.recent[c.started%recentCalls] }
+
 // hear notes another rank's call.
 func (c *Comm) hear(rank int, call frame.Call) {
 	theirs := claim{rank, call}
@@ -140,6 +142,9 @@ func (op *Op) checkPiece(from *peer, h *frame.Header, length int) error {
 // noteSeen notes that a caller is getting err. If that is a mismatch, the rank that found it has no
 // need to report it when it leaves.
 func (c *Comm) noteSeen(err error) {
+	if c.original != nil {
+		c = c.original
+	}
 	if c.seen || !errors.Is(err, ErrMismatch) {
 		return
 	}

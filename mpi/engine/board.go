@@ -262,7 +262,7 @@ func (c *Comm) leaveBoard() {
 	if c.broken() != nil {
 		c.board.Break()
 	}
-	if d, found := c.board.Leave(); found {
+	if d, found := c.board.Leave(c.lastCall()); found {
 		c.e.unreported[c.id] = c.Explain("a collective", c.boardMismatch(d))
 	}
 	c.board = nil

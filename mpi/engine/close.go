@@ -91,7 +91,7 @@ func (p *peer) bidFarewell() {
 		case c.revoked != nil:
 			c.tellRevocation(p.rank)
 		case c.broken() == nil:
-			p.tell(frame.Inquiry, c.pieceHeader(c.recent[c.started%recentCalls]), nil)
+			p.tell(frame.Inquiry, c.pieceHeader(c.lastCall()), nil)
 		}
 	}
 	p.tell(frame.Goodbye, frame.Header{Call: p.e.deaths}, nil)

@@ -41,11 +41,13 @@ type Comm struct {
 	pending          int // operations
 	freed, dissolved bool
 	twin             *Comm
+	original         *Comm // whose twin this is
 
 	revoked      error
-	revoker      int   // the world rank that gave the cause
-	failures     []int // members, in the order in which their deaths became known
-	acknowledged int   // of failures
+	revoker      int    // the world rank that gave the cause
+	spared       uint64 // how many collectives the revoker had finished, as long as this rank is in step with it
+	failures     []int  // members, in the order in which their deaths became known
+	acknowledged int    // of failures
 
 	turns
 	audit
@@ -113,7 +115,7 @@ func (c *Comm) Twin(name string) *Comm {
 	c.e.mu.Lock()
 	defer c.e.mu.Unlock()
 	c.twin = c.e.newComm(Mix(c.id, 0), name+" of "+c.name, c.members, c.me, c.FirstGroup())
-	c.twin.revoked, c.twin.revoker = c.revoked, c.e.job.Rank
+	c.twin.original, c.twin.revoked, c.twin.revoker = c, c.revoked, c.e.job.Rank
 	return c.twin
 }
 

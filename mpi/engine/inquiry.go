@@ -45,6 +45,9 @@ func (op *Op) inquire() (again bool) {
 	case op.collective():
 		op.inquired = true
 		op.peer.tell(frame.Inquiry, op.header, nil)
+	case op.comm != nil && op.comm.original != nil && op.comm.original.started > 0:
+		op.inquired = true
+		op.peer.tell(frame.Inquiry, op.comm.original.pieceHeader(op.comm.original.lastCall()), nil)
 	default:
 		op.inquired = true
 		op.peer.greet()

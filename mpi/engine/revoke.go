@@ -37,6 +37,7 @@ func (c *Comm) revokeFor(call string, cause error) {
 		cause = fmt.Errorf("in %s: %w", call, cause)
 	}
 	c.revoked, c.revoker = fmt.Errorf("%w by %s: %w", ErrRevoked, c.e.describe(c.e.job.Rank), cause), c.e.job.Rank
+	c.spared = c.served
 	c.announceRevocation()
 	c.enforceRevocation()
 }
@@ -51,8 +52,8 @@ func (c *Comm) announceRevocation() {
 
 func (c *Comm) tellRevocation(rank int) {
 	text := c.revoked.Error()
-	h := frame.Header{Context: c.id, Tag: classOf(c.revoked)}
-	if c.seen || c.served != c.started { // or is about to see it
+	h := frame.Header{Context: c.id, Tag: classOf(c.revoked), Source: int32(c.spared)}
+	if c.seen {
 		h.Call = 1
 	}
 	c.e.peer(rank).tell(frame.Revoke, h, []byte(strings.ToValidUTF8(text[:min(len(text), maxCause)], "")))
@@ -65,9 +66,16 @@ func (c *Comm) hearRevocation(from int, h *frame.Header, text []byte) {
 	}
 	if c.revoked == nil {
 		c.revoked, c.revoker = cause, from
+		if ahead := distance(c.started, h.Source) >> 1; ahead > 0 && c.served == c.started {
+			c.spared = c.started + uint64(ahead)
+		}
 		c.enforceRevocation()
 	}
 }
+
+// spares reports whether a revocation lets the next call through. A Dup waits for nobody, so a rank can make
+// one and revoke the parent before the others have made theirs; the child must not suffer for that.
+func (c *Comm) spares(kind frame.Collective) bool { return kind == frame.Dup && c.started < c.spared }
 
 // IsEcho reports whether err only passes on a cause that another rank has met.
 func IsEcho(err error) bool { return errors.As(err, new(remoteError)) }

@@ -16,7 +16,7 @@ import (
 // is the blocking one on a goroutine of its own, and waits its turn like any other.
 type turns struct {
 	started, served uint64
-	line            map[uint64]*Op // by the number that each waits for
+	line            map[uint64]*Op // by the number that each waits for; nil for one that needs no turn
 	turn            Turn
 
 	placement  *Placement
@@ -64,7 +64,8 @@ func (c *Comm) take(args *Collective, ticket *Ticket) error {
 	if args.Err == nil {
 		call = frame.NewCall(args.Kind, args.Root, args.Count, args.Type.Code)
 	}
-	if err := c.open(); err != nil {
+	if err := c.open(); err != nil && (c.usable() != nil || !c.spares(args.Kind)) {
+		c.spared = 0 // this call takes no number
 		c.noteSeen(err)
 		return c.Explain(call.String(), err)
 	}
@@ -132,7 +133,7 @@ func (k *Ticket) enter(ctx context.Context) *Turn {
 	if t.err == nil && ctx.Err() != nil {
 		c.revokeFor(k.call.String(), contextError(ctx))
 	}
-	if t.err == nil {
+	if t.err == nil && (k.number > c.spared || k.call.Kind() != frame.Dup) {
 		t.err = c.broken()
 	}
 	return t
@@ -140,10 +141,7 @@ func (k *Ticket) enter(ctx context.Context) *Turn {
 
 func (c *Comm) awaitTurn(ctx context.Context, number uint64, call frame.Call) {
 	op := c.collectiveOp(call, inLine)
-	if c.line == nil {
-		c.line = map[uint64]*Op{}
-	}
-	c.line[number] = op
+	c.getInLine(number, op)
 	_, _ = op.request().await(ctx) // a revocation soon ends those ahead
 }
 
@@ -213,12 +211,7 @@ func (t *Turn) End() (err error) {
 	if e.profile != nil {
 		e.profile.span(t.call.Kind().String(), t.began, 0)
 	}
-	if c.served++; c.served != c.started {
-		if next := c.line[c.served+1]; next != nil {
-			delete(c.line, c.served+1)
-			next.finish(nil)
-		}
-	}
+	c.passTurn()
 	if t.background != nil {
 		t.background.finish(err)
 	} else if c.freed {
@@ -226,6 +219,40 @@ func (t *Turn) End() (err error) {
 	}
 	e.mu.Unlock()
 	return err
+}
+
+func (c *Comm) passTurn() {
+	for c.served++; c.served != c.started; c.served++ {
+		next, listed := c.line[c.served+1]
+		if delete(c.line, c.served+1); next != nil {
+			next.finish(nil)
+		}
+		if next != nil || !listed {
+			return
+		}
+	}
+}
+
+func (c *Comm) getInLine(number uint64, op *Op) {
+	if c.line == nil {
+		c.line = map[uint64]*Op{}
+	}
+	c.line[number] = op
+}
+
+// Count numbers a collective that runs on the Twin and so needs no turn, for ranks that disagree on it to
+// find out. If the communicator refuses it, so will the Twin. Count takes the lock.
+func (c *Comm) Count(kind frame.Collective) {
+	c.e.mu.Lock()
+	defer c.e.mu.Unlock()
+	var ticket Ticket
+	switch err := c.take(&Collective{Kind: kind, Root: frame.None, Count: frame.None, Type: layout.EncodedType}, &ticket); {
+	case err != nil:
+	case c.served+1 == ticket.number:
+		c.passTurn()
+	default:
+		c.getInLine(ticket.number, nil)
+	}
 }
 
 // Scratch lends memory until End.

@@ -38,6 +38,12 @@ const (
 	Create
 	NewIntercomm
 	Merge
+	NeighborAlltoall
+	NeighborAlltoallv
+	NeighborAllgather
+	NeighborAllgatherv
+	// Collectives is above them all.
+	Collectives
 )
 
 var collectiveNames = [...]string{
@@ -47,6 +53,8 @@ var collectiveNames = [...]string{
 	BcastValue: "BcastValue", ScatterValue: "ScatterValue", GatherValue: "GatherValue", AllgatherValue: "AllgatherValue",
 	ReduceValue: "ReduceValue", AllreduceValue: "AllreduceValue",
 	Dup: "Dup", Split: "Split", Create: "Create", NewIntercomm: "NewIntercomm", Merge: "Merge",
+	NeighborAlltoall: "NeighborAlltoall", NeighborAlltoallv: "NeighborAlltoallv",
+	NeighborAllgather: "NeighborAllgather", NeighborAllgatherv: "NeighborAllgatherv",
 }
 
 func (c Collective) String() string {

@@ -25,7 +25,7 @@ const (
 	Hello          // makes the link, so that a Goodbye comes back in time
 	Goodbye        // the sender has finished: it starts nothing more; Call: how many deaths it knew of
 	Inquiry        // the sender has waited long in the collective that the header describes; with no Call, it will do no more in that one
-	Revoke         // Context: the communicator; Tag: the cause's class; Call: 1 if a caller has seen it; the body is its text
+	Revoke         // Context: the communicator; Tag: the cause's class; Source: collectives finished; Call: 1 if a caller has seen it; the body is its text
 	Vote           // Context: the communicator; Tag: the agreement's number; Call: the flags; the body lists failed ranks
 	Decision       // as Vote; Source: a rank that finished without voting, or -1
 	kinds

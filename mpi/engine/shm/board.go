@@ -22,7 +22,8 @@ type seat struct {
 	awaits  atomic.Uint32 // the member for which this one sleeps, plus one
 	_       [apart - 4]byte
 	copying atomic.Uint32
-	_       [apart - 4]byte
+	last    frame.Call // once it has left
+	_       [apart - 24]byte
 	notes   [boardNotes]note
 }
 

@@ -73,20 +73,26 @@ func (h *boardHead) enter() bool {
 	}
 }
 
-// Leave gives up this member's seat. The last to leave frees the board, and checks the steps that
+// Leave gives up this member's seat, and notes its last call, which may not have used the board. The last to leave frees the board, and checks the steps that
 // nobody had reason to read. A broken board does not wait for members that have not come: they may
 // never, and one that does finds it empty.
-func (b *Board) Leave() (d Disagreement, found bool) {
+func (b *Board) Leave(last frame.Call) (d Disagreement, found bool) {
 	if b.handle == 0 {
 		return d, false
 	}
 	defer b.host.medium.close(b.block)
+	b.seats[b.me].last = last
 	b.left.Add(1)
 	if b.present.Add(-1) > 0 || int(b.left.Load()) < len(b.seats) && b.broken.Load() == 0 || !b.present.CompareAndSwap(0, clearing) {
 		return d, false
 	}
 	for member := 0; member < len(b.seats) && !found && b.broken.Load() == 0; member++ {
 		d, found = b.compare(b.me, member, b.read+1, b.step+1)
+	}
+	for side, member := range d.Members {
+		if theirs := b.seats[member].last; found && d.Calls[side].Word == 0 && theirs.Number == d.Calls[1-side].Number {
+			d.Calls[side] = theirs
+		}
 	}
 	b.host.medium.discard(b.handle, len(b.block))
 	return d, found

@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
+
+	"github.com/tutti-mpi/tutti/mpi/engine/frame"
 )
 
 func TestABrokenBoardIsFreedWithoutThoseWhoNeverCame(t *testing.T) {
@@ -36,14 +38,14 @@ func TestABrokenBoardIsFreedWithoutThoseWhoNeverCame(t *testing.T) {
 
 	first, reader := post(0), post(1)
 	first.Break()
-	first.Leave()
+	first.Leave(frame.Call{})
 	require.EqualValues(t, 7, reader.Payload(reader.Current(0), 1000)[999], "a step that is complete still counts")
-	reader.Leave()
+	reader.Leave(frame.Call{})
 	require.Equal(t, before, blocks())
 
 	late := post(2)
 	require.False(t, late.Reached(late.Current(0)))
 	late.Break()
-	late.Leave()
+	late.Leave(frame.Call{})
 	require.Equal(t, before, blocks())
 }
