@@ -1,8 +1,6 @@
 package collectives
 
-// A tree is one member's place in a tree that halves the members again and again. The half that lacks the
-// current head gets its nearest member as head. So every subtree is a run of consecutive members, which
-// keeps a reduction in order whatever the root. Its depth is ⌈log₂ n⌉.
+// A tree is one member's place in a tree of a team's members.
 type tree struct {
 	parent   int // or none
 	count    int
@@ -11,6 +9,9 @@ type tree struct {
 
 const none = -1
 
+// halvingTree halves the members again and again. The half that lacks the current head gets its nearest
+// member as head. So every subtree is a run of consecutive members, which keeps a reduction in order
+// whatever the root. Its depth is ⌈log₂ n⌉.
 func halvingTree(me, size, root int) tree {
 	t := tree{parent: none}
 	for low, high, head := 0, size, root; high-low > 1; {
