@@ -98,7 +98,12 @@ func TestRealHosts(t *testing.T) {
 	ssh := func(host, text string) string { return runCommand(t, exec.Command("ssh", host, text)).stdout }
 
 	t.Run("plain ssh, uneven hosts and no shared files", func(t *testing.T) {
-		got := runCommand(t, gorun(t, "--host", "node1:1,node2:2,node3:1", "--map-by", "node", probe(t), "join", "where", "exchange", "share", "1:pwd"))
+		command := gorun(t, "--host", "node1:1,node2:2,node3:1", "--map-by", "node", probe(t), "join", "where", "exchange", "share", "1:pwd")
+		folder, err := os.MkdirTemp("/tmp", "tutti-test-") // which the other hosts lack, wherever the checkout is
+		require.NoError(t, err)
+		defer func() { assert.NoError(t, os.Remove(folder)) }()
+		command.Dir = folder
+		got := runCommand(t, command)
 		home, err := os.UserHomeDir()
 		require.NoError(t, err)
 		assert.Equal(t, []string{home, "0/4 on node1=node1", "1/4 on node2=node2", "2/4 on node3=node3", "3/4 on node2=node2"}, got.sortedLines(), got.stderr)
