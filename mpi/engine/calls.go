@@ -58,6 +58,7 @@ func (c *Comm) Start(m *Message) Request {
 		return Refused(ErrNoComm)
 	}
 	c.e.mu.Lock()
+	c.e.watcher.relyOn()
 	request := c.startImmediate(m)
 	c.e.mu.Unlock()
 	return request

@@ -129,7 +129,7 @@ func (e *Engine) pollFar() (moved bool) {
 		moved = e.far[0].serveSocket()
 	} else {
 		e.listSockets()
-		tcp.Look(e.sockets)
+		tcp.Look(e.sockets, 0)
 		for i, p := range e.far {
 			if e.sockets[i].Revents != 0 || p.stream.Buffered() {
 				moved = p.serveSocket() || moved

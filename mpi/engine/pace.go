@@ -32,6 +32,8 @@ const (
 	idleWait   = 20 * time.Millisecond
 	slowYield  = 1500 * time.Microsecond
 	maxScore   = 5
+	// On a crowded host, a rank is often waited for while it queues for a CPU.
+	crowdedNaps = 5
 )
 
 func (p *pace) init(crowded, goroutines bool) {

@@ -93,19 +93,23 @@ func (e *Engine) standBack(quiet *lull, op *Op) bool {
 		quiet.last = quiet.began
 	}
 	waited, shared := quiet.last-quiet.began, e.pollers > 1
+	napping, hold := napFor, e.pace.crowded && !op.standby
+	if hold {
+		napping = crowdedNaps * napFor
+	}
 	switch {
 	case waited < e.pace.yieldFor && e.pace.mayYield(quiet.last):
 		e.mu.Unlock()
 		quiet.last = e.pace.yield(quiet.last, shared)
 		e.mu.Lock()
-	case shared || e.pace.goroutines || e.watcher.armed || waited >= e.pace.yieldFor+napFor:
+	case shared || e.pace.goroutines || e.watcher.armed || waited >= e.pace.yieldFor+napping:
 		return false
 	default:
 		if op.state == onBoard {
 			op.comm.turn.subscribe()
 		}
 		if op.state != done {
-			e.arm(napFor)
+			e.arm(napFor, hold)
 		}
 		quiet.last = now()
 	}

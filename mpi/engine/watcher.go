@@ -8,15 +8,19 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/tutti-mpi/tutti/mpi/engine/shm"
+	"github.com/tutti-mpi/tutti/mpi/engine/tcp"
 )
 
 // The watcher makes progress when no caller does. It is in one of two states.
 //
 // Armed, it blocks on the sockets and the bell, and is woken by anything that arrives. That costs the
-// sender a system call, so while the program keeps calling, the watcher only ticks.
+// sender a system call, so while the program keeps calling, the watcher only ticks; and slowly, while it
+// does little but make blocking calls, which need no help.
 type watcher struct {
 	armed    bool
 	summoned bool
+	relied   bool // an immediate call has left it work since its last tick
+	lax      bool // it ticks slowly
 	nudge    chan struct{}
 	ended    chan struct{}
 	polled   []unix.PollFd
@@ -24,9 +28,11 @@ type watcher struct {
 
 const (
 	tick        = 4 * time.Millisecond
+	laxTick     = 4 * tick         // a tick costs a busy CPU some 0.1 ms, in the kernel's and Go's schedulers
 	sleeperTick = time.Millisecond // while one goroutine sleeps and another is busy with calls
 	quietTicks  = 4                // after which the watcher arms although nothing is pending
 	fewCalls    = 8                // too few to count on another goroutine for a sleeper's progress
+	manyCalls   = 64               // in one tick, so that the program can hardly be computing
 )
 
 func (e *Engine) startWatcher() {
@@ -42,7 +48,7 @@ func (e *Engine) watch() {
 	defer timer.Stop()
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	for calls, quiet, sleeping := e.calls, 0, 0; ; {
+	for calls, quiet, sleeping, period := e.calls, 0, 0, tick; ; {
 		moved := e.drain()
 		if len(e.sleepers.asleep) < sleeping {
 			// Whoever has been woken is queued behind this goroutine, and would stay there while it blocks in poll.
@@ -60,14 +66,17 @@ func (e *Engine) watch() {
 		sleeping = len(e.sleepers.asleep)
 		asleep := sleeping > 0
 		needed := asleep && (w.summoned || recent < fewCalls) || recent == 0 && e.ops.pending() > 0
-		w.summoned = false
+		if period = min(2*period, laxTick); w.relied || e.pollers == 0 && recent < manyCalls {
+			period = tick
+		}
+		w.summoned, w.relied, w.lax = false, false, period > tick
 		switch {
 		case e.pollers == 0 && (needed || quiet >= quietTicks):
-			e.arm(forever)
+			e.arm(forever, false)
 		case asleep:
 			e.rest(timer, sleeperTick)
 		default:
-			e.rest(timer, tick)
+			e.rest(timer, period)
 		}
 	}
 }
@@ -100,7 +109,8 @@ const (
 )
 
 // arm blocks until something arrives, for at most limit. The watcher does so, or else a waiter that naps.
-func (e *Engine) arm(limit time.Duration) {
+// With hold, Go's scheduler is not told. It would hand the thread's work to another, and look in every 20 µs for a while.
+func (e *Engine) arm(limit time.Duration, hold bool) {
 	w := &e.watcher
 	e.host.SetAsleep(true)
 	defer e.host.SetAsleep(false)
@@ -112,7 +122,11 @@ func (e *Engine) arm(limit time.Duration) {
 	w.polled = append(append(w.polled[:0], unix.PollFd{Fd: int32(e.host.Bell()), Events: unix.POLLIN}), e.sockets...)
 	w.armed = true
 	e.mu.Unlock()
-	_, _ = unix.Poll(w.polled, int(limit.Milliseconds())) // an interruption is one more look
+	if hold {
+		tcp.Look(w.polled, limit.Truncate(time.Millisecond))
+	} else {
+		_, _ = unix.Poll(w.polled, int(limit.Milliseconds())) // an interruption is one more look
+	}
 	if w.polled[0].Revents != 0 {
 		var strokes [64]byte
 		_, _ = unix.Read(e.host.Bell(), strokes[:])
@@ -141,10 +155,22 @@ func (e *Engine) untilDue(limit time.Duration) time.Duration {
 func (e *Engine) summonWatcher() {
 	if w := &e.watcher; !w.armed {
 		w.summoned = true
-		select {
-		case w.nudge <- struct{}{}:
-		default:
-		}
+		w.tickNow()
+	}
+}
+
+// relyOn has the watcher tick at its full rate, for a call that returns before its work is done.
+func (w *watcher) relyOn() {
+	if w.relied = true; w.lax {
+		w.lax = false
+		w.tickNow()
+	}
+}
+
+func (w *watcher) tickNow() {
+	select {
+	case w.nudge <- struct{}{}:
+	default:
 	}
 }
 

@@ -88,7 +88,7 @@ func lend(fd int, p []byte) (sent int, errno syscall.Errno) {
 // hasRoom spares a full socket the work of filling and emptying the pipe. A failed one has room, to give its error.
 func hasRoom(fd int) bool {
 	polled := [1]unix.PollFd{{Fd: int32(fd), Events: unix.POLLOUT}}
-	Look(polled[:])
+	Look(polled[:], 0)
 	return polled[0].Revents != 0
 }
 

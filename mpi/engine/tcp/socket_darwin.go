@@ -65,5 +65,7 @@ func lend(fd int, p []byte) (int, syscall.Errno) { return send(fd, p) }
 
 func sendAhead(fd int, data *parts) (int, syscall.Errno) { return sendParts(fd, data, 0) }
 
-// Look is poll(2) without waiting. After an interruption, nothing is ready.
-func Look(sockets []unix.PollFd) { _, _ = unix.Poll(sockets, 0) }
+// Look is poll(2). After an interruption, nothing is ready.
+func Look(sockets []unix.PollFd, limit time.Duration) {
+	_, _ = unix.Poll(sockets, int(limit.Milliseconds()))
+}

@@ -2,6 +2,7 @@ package tcp
 
 import (
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -38,11 +39,12 @@ func sendParts(fd int, data *parts, flags uintptr) (int, syscall.Errno) {
 	return int(n), errno
 }
 
-// Look is poll(2) without waiting. After an interruption, nothing is ready.
-func Look(sockets []unix.PollFd) {
-	var noWait unix.Timespec
+// Look is poll(2), unknown to Go's scheduler, so the limit must be short. The collector's signal interrupts it,
+// and then nothing is ready.
+func Look(sockets []unix.PollFd, limit time.Duration) {
+	timeout := unix.NsecToTimespec(int64(limit))
 	_, _, _ = syscall.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(unsafe.SliceData(sockets))), uintptr(len(sockets)),
-		uintptr(unsafe.Pointer(&noWait)), 0, 0, 0)
+		uintptr(unsafe.Pointer(&timeout)), 0, 0, 0)
 }
 
 // localSendBuffer, which the kernel doubles, takes the longest frame whole, so that its sender need not wait for the
