@@ -44,8 +44,15 @@ func (j *job) watchLastHosts() {
 // callHosts gives up on the hosts that have been silent too long, and calls on the others.
 func (j *job) callHosts(heartbeat control.Heartbeat, complaint string) {
 	for _, h := range j.hosts {
-		if h.silentBeats++; !h.local && heartbeat.Exceeded(h.silentBeats) {
+		h.silentBeats++
+		switch silence := time.Duration(h.silentBeats-1) * heartbeat.Interval; {
+		case !heartbeat.Exceeded(h.silentBeats):
+		case !h.local:
 			j.hostEnded(h, fmt.Sprintf(complaint, heartbeat.Patience()))
+		// This process's own agent cannot be lost. But it gives no pulse until its ranks have started, which a busy host delays.
+		case h.pulse.Now == 0 && (j.ending || silence >= DefaultSilence):
+			j.hostEnded(h, fmt.Sprintf(
+				"starting a process has taken %v: check the file servers of the program and its folder (--silence allows longer)", silence))
 		}
 		h.orders.Put(control.Beat{Sent: time.Now().UnixNano(), ClockOnly: j.ending})
 	}

@@ -17,6 +17,9 @@ import (
 	"github.com/tutti-mpi/tutti/mpi/bootstrap/registry"
 )
 
+// helperLimit bounds the wait for the goroutines that reach hosts, once the job is over.
+const helperLimit = 5 * time.Second
+
 // Run starts a job, and returns when none of its processes is left and all their output has been
 // written. If ctx ends, the ranks are killed. The error is a *Failure unless the job could not be
 // planned; Run does not print it. A job that keeps going names its dead on Stderr.
@@ -148,7 +151,7 @@ func (j *job) run(ctx context.Context) *Failure {
 	}
 	stop()
 	j.printer.Abandon()
-	j.helpers.Wait()
+	agent.Within(helperLimit, j.helpers.Wait)
 	return j.failure
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/tutti-mpi/tutti/mpi/bootstrap/pmi"
 )
 
-// killLimit bounds the wait for a killed rank, which a dead file server can hold for ever.
+// killLimit bounds the wait for a killed rank.
 const killLimit = 5 * time.Second
 
 // An agent never waits while it holds mu: whatever it sends goes into a mailbox.
@@ -145,16 +145,21 @@ func (a *agent) end() {
 	a.ending = true
 	a.signalAll(syscall.SIGKILL)
 	go func() {
-		reaped := make(chan struct{})
-		go func() { a.running.Wait(); close(reaped) }()
-		select {
-		case <-reaped:
-		case <-time.After(killLimit):
-		}
+		Within(killLimit, a.running.Wait)
 		a.watchdog.sweep()
 		a.input.Close()
 		a.output.drain()
 		a.report(control.Done{})
 		close(a.finished)
 	}()
+}
+
+// Within runs f, but waits for it no longer than limit: a dead file server can hold a system call for ever.
+func Within(limit time.Duration, f func()) {
+	returned := make(chan struct{})
+	go func() { f(); close(returned) }()
+	select {
+	case <-returned:
+	case <-time.After(limit):
+	}
 }

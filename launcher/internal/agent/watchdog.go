@@ -77,17 +77,11 @@ func (w *watchdog) sweep() {
 		return
 	}
 	defer func() { _ = w.input.Close() }() // even if a dead file server holds up the look at another process
-	swept := make(chan struct{})
-	go func() {
-		defer close(swept)
+	Within(sweepLimit, func() {
 		if time.Since(w.started) < briefJob && !anyMarkedSince(w.pid, w.marker) { // spare it the search of all processes
 			_ = syscall.Kill(w.pid, syscall.SIGKILL)
 		}
 		_ = w.input.Close()
 		_, _ = waitFor(w.pid)
-	}()
-	select {
-	case <-swept:
-	case <-time.After(sweepLimit):
-	}
+	})
 }
