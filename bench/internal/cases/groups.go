@@ -14,7 +14,7 @@ import (
 var groupOperations = []Case{
 	{Name: "eureka", About: "the last rank's signal, until every rank's context has ended", Sizeless: true, Prepare: eureka},
 	{Name: "elect", About: "Elect", Sizeless: true, Prepare: elect},
-	{Name: "bcast-confirmed", About: "BcastConfirmed from rank 0", Prepare: bcastConfirmed},
+	{Name: "bcast-confirmed", About: "BcastConfirmed from rank 0", Prepare: bcastBy(collectives.BcastConfirmed)},
 	{Name: "command", About: "rank 0's Command with a deadline, which each other rank answers with a word", Prepare: command},
 	{Name: "command-busy", About: "that Command every 5 ms, to one rank that computes", Kind: RoundTrip, Sizeless: true, Prepare: commandBusy},
 	{Name: "replica", About: "the last rank's Update of a replicated value", Prepare: replicaUpdate},
@@ -46,15 +46,6 @@ func elect(s Setup) (Trial, error) {
 		got[0] = uint64(winner)
 		return err
 	}}, nil
-}
-
-func bcastConfirmed(s Setup) (Trial, error) {
-	buf := s.data(s.Words)
-	trial := Trial{Words: s.Words, Call: func() error { return collectives.BcastConfirmed(s.Ctx, s.Comm, buf, 0) }}
-	if s.Rank != 0 {
-		trial.Got, trial.Want = into(buf), wordsOf(0, 0)
-	}
-	return trial, nil
 }
 
 func command(s Setup) (Trial, error) {
