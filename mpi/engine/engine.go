@@ -27,6 +27,7 @@ type Engine struct {
 	options Options
 	limits  limits
 	pace    pace
+	census  census
 	world   *Comm
 
 	host       *shm.Host

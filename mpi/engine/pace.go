@@ -2,6 +2,7 @@ package engine
 
 import (
 	"runtime"
+	"runtime/metrics"
 	"sync/atomic"
 	"time"
 
@@ -26,14 +27,13 @@ type pace struct {
 }
 
 const (
-	spinLooks  = 512
-	socketLook = 64 // costs as much as so many looks at memory
-	napFor     = 2 * time.Millisecond
-	idleWait   = 20 * time.Millisecond
-	slowYield  = 1500 * time.Microsecond
-	maxScore   = 5
-	// On a crowded host, a rank is often waited for while it queues for a CPU.
+	spinLooks   = 512
+	socketLook  = 64 // costs as much as so many looks at memory
+	napFor      = 2 * time.Millisecond
 	crowdedNaps = 5
+	idleWait    = 20 * time.Millisecond
+	slowYield   = 1500 * time.Microsecond
+	maxScore    = 5
 )
 
 func (p *pace) init(crowded, goroutines bool) {
@@ -82,4 +82,14 @@ func (p *pace) slept(length time.Duration) {
 	if length > idleWait {
 		p.napUntil.Store(int64(now() + p.yieldFor))
 	}
+}
+
+// A census counts the goroutines that run, or wait to.
+type census [2]metrics.Sample
+
+// alone reports whether the caller is the only one.
+func (c *census) alone() bool {
+	c[0].Name, c[1].Name = "/sched/goroutines/running:goroutines", "/sched/goroutines/runnable:goroutines"
+	metrics.Read(c[:])
+	return c[0].Value.Uint64()+c[1].Value.Uint64() <= 1
 }

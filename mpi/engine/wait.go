@@ -93,25 +93,33 @@ func (e *Engine) standBack(quiet *lull, op *Op) bool {
 		quiet.last = quiet.began
 	}
 	waited, shared := quiet.last-quiet.began, e.pollers > 1
-	napping, hold := napFor, e.pace.crowded && !op.standby
-	if hold {
-		napping = crowdedNaps * napFor
-	}
 	switch {
 	case waited < e.pace.yieldFor && e.pace.mayYield(quiet.last):
 		e.mu.Unlock()
 		quiet.last = e.pace.yield(quiet.last, shared)
 		e.mu.Lock()
-	case shared || e.pace.goroutines || e.watcher.armed || waited >= e.pace.yieldFor+napping:
+		return true
+	case shared || e.pace.goroutines || e.watcher.armed:
 		return false
 	default:
-		if op.state == onBoard {
-			op.comm.turn.subscribe()
-		}
-		if op.state != done {
-			e.arm(napFor, hold)
-		}
+		napped := e.nap(op, waited-e.pace.yieldFor)
 		quiet.last = now()
+		return napped
+	}
+}
+
+// nap reports false instead if the naps so far are enough. On a crowded host, a rank is often waited for while it
+// queues for a CPU. So there a waiter naps longer, and keeps its place in Go's scheduler if no goroutine wants it.
+func (e *Engine) nap(op *Op, napped time.Duration) bool {
+	hold := e.pace.crowded && !op.standby && e.census.alone()
+	if napped >= crowdedNaps*napFor || napped >= napFor && !hold {
+		return false
+	}
+	if op.state == onBoard {
+		op.comm.turn.subscribe()
+	}
+	if op.state != done {
+		e.arm(napFor, hold)
 	}
 	return true
 }
