@@ -85,11 +85,16 @@ func (p *pace) slept(length time.Duration) {
 }
 
 // A census counts the goroutines that run, or wait to.
-type census [2]metrics.Sample
+type census struct {
+	counts  [2]metrics.Sample
+	wasBusy bool
+}
 
-// alone reports whether the caller is the only one.
+// alone reports whether the caller is the only one, or was last time: a thread that only looks for work counts too.
 func (c *census) alone() bool {
-	c[0].Name, c[1].Name = "/sched/goroutines/running:goroutines", "/sched/goroutines/runnable:goroutines"
-	metrics.Read(c[:])
-	return c[0].Value.Uint64()+c[1].Value.Uint64() <= 1
+	c.counts[0].Name, c.counts[1].Name = "/sched/goroutines/running:goroutines", "/sched/goroutines/runnable:goroutines"
+	metrics.Read(c.counts[:])
+	busy := c.counts[0].Value.Uint64()+c.counts[1].Value.Uint64() > 1
+	busy, c.wasBusy = busy && c.wasBusy, busy
+	return !busy
 }
