@@ -1,6 +1,8 @@
 package tcp
 
 import (
+	"maps"
+	"sync"
 	"syscall"
 	"time"
 	"unsafe"
@@ -47,17 +49,36 @@ func Look(sockets []unix.PollFd, limit time.Duration) {
 		uintptr(unsafe.Pointer(&timeout)), 0, 0, 0)
 }
 
-// localSendBuffer, which the kernel doubles, takes the longest frame whole, so that its sender need not wait for the
-// receiver to get a CPU. More would not stay in the cache.
-const localSendBuffer = 1 << 20
+// localBuffers, which the kernel doubles, take the longest frame whole, so that its sender need not wait for the receiver
+// to get a CPU. More would not stay in the cache. Left alone, a receive buffer takes dozens of long messages to grow so far.
+var localBuffers = sync.OnceValue(func() map[int]int {
+	return granted(map[int]int{unix.SO_SNDBUF: 1 << 20, unix.SO_RCVBUF: 2 << 20})
+})
+
+// granted drops the sizes that the system would cut down, since a buffer that has been set no longer grows.
+func granted(sizes map[int]int) map[int]int {
+	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = unix.Close(fd) }()
+	maps.DeleteFunc(sizes, func(option, size int) bool {
+		_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, option, size)
+		got, _ := unix.GetsockoptInt(fd, unix.SOL_SOCKET, option)
+		return got < 2*size
+	})
+	return sizes
+}
 
 // tune sets what Go has not: net has already set TCP_NODELAY. Between hosts, the kernel's own
 // buffer sizes and the site's congestion control stay.
 func tune(fd int, local bool) error {
 	if local {
-		// Both only add speed, so a sandbox may refuse them. Reno does not pace.
+		// These only add speed, so a sandbox may refuse them. Reno does not pace.
 		_ = unix.SetsockoptString(fd, unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno")
-		_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_SNDBUF, localSendBuffer)
+		for option, size := range localBuffers() {
+			_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, option, size)
+		}
 	}
 	return nil
 }
