@@ -51,7 +51,7 @@ func newLimits(ranks, neighbours int, crowded bool, options Options) limits {
 	l := limits{
 		crowded:    options.Crowding == Crowded || options.Crowding == AsFound && crowded,
 		ringData:   256 << 10,
-		nearEager:  32 << 10, // where two copies lose to a system call, between cores that share no cache
+		nearEager:  40 << 10, // two copies lose to a system call at about 32 KiB if the cores share no cache, and else later
 		farEager:   256 << 10,
 		farPiece:   frame.MaxBody,
 		window:     min(max(64<<20/ranks, 64<<10), 4<<20),
