@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"time"
-
 	"github.com/tutti-mpi/tutti/mpi/engine/frame"
 	"github.com/tutti-mpi/tutti/mpi/engine/layout"
 )
@@ -77,7 +75,7 @@ const (
 // let go of the lock.
 func (c *Comm) nextFrame(p *peer, box int) (*frame.Header, []byte) {
 	e := c.e
-	for yields, t := 0, time.Duration(0); e.ops.urgent() == 0 && c.mail[box].letters.Empty(); yields++ {
+	for yields := 0; e.ops.urgent() == 0 && c.mail[box].letters.Empty(); yields++ {
 		switch {
 		case p.lost || c.revoked != nil || e.stage != running:
 			return nil, nil
@@ -92,15 +90,15 @@ func (c *Comm) nextFrame(p *peer, box int) (*frame.Header, []byte) {
 		case p.in == nil || !e.pace.crowded:
 			return nil, nil
 		}
-		if yields == 0 {
-			t = now()
-		}
-		if yields == briefYields || !e.pace.mayYield(t) {
+		if yields == briefYields {
 			break
 		}
 		e.mu.Unlock()
-		t = e.pace.yield(t, false)
+		yielded := e.pace.yieldBriefly()
 		e.mu.Lock()
+		if !yielded {
+			break
+		}
 	}
 	return nil, nil
 }

@@ -148,11 +148,9 @@ func (b *Board) awaitBriefly(mark shm.Mark) {
 		if (!pace.crowded || !pace.goroutines && !board.NeededHere(mark)) && board.Await(mark, spinLooks) {
 			return
 		}
-		t := now()
-		if yields == boardYields || !pace.mayYield(t) {
+		if yields == boardYields || !pace.yieldBriefly() {
 			return
 		}
-		pace.yield(t, false)
 	}
 }
 

@@ -24,6 +24,7 @@ type pace struct {
 	// but gives it up at once to a rank that wakes from a nap.
 	napUntil  atomic.Int64
 	slowScore atomic.Int32
+	untimed   atomic.Int32 // brief yields that are left before one is timed again
 }
 
 const (
@@ -52,6 +53,32 @@ func (p *pace) mayYield(t time.Duration) bool { return int64(t) >= p.napUntil.Lo
 
 // yield gives the CPU away at time t, and returns the time when it has it back.
 func (p *pace) yield(t time.Duration, sharesRank bool) time.Duration {
+	p.giveWay(sharesRank)
+	back := now()
+	p.score(back, back-t > slowYield)
+	return back
+}
+
+// yieldBriefly is for a wait that is likely short, and reports false instead while yields are skipped. Just after a
+// switch the clock is slow to read, so when no yield has been slow for long, only one in several is timed.
+func (p *pace) yieldBriefly() bool {
+	const calmAfter, untimedYields = 100 * time.Millisecond, 7
+	if p.untimed.Load() > 0 {
+		p.untimed.Add(-1)
+		p.giveWay(false)
+		return true
+	}
+	t := now()
+	if !p.mayYield(t) {
+		return false
+	}
+	if back := p.yield(t, false); p.mayYield(back - calmAfter) {
+		p.untimed.Store(untimedYields)
+	}
+	return true
+}
+
+func (p *pace) giveWay(sharesRank bool) {
 	// Gosched wakes another thread, so it is only for when another goroutine is known to want this one.
 	if p.goroutines || sharesRank {
 		runtime.Gosched()
@@ -59,9 +86,11 @@ func (p *pace) yield(t time.Duration, sharesRank bool) time.Duration {
 	if !p.goroutines || !p.crowded {
 		shm.Yield()
 	}
-	back := now()
-	p.score(back, back-t > slowYield)
-	return back
+}
+
+func (p *pace) skipYieldsUntil(t time.Duration) {
+	p.napUntil.Store(int64(t))
+	p.untimed.Store(0)
 }
 
 // score doubles the spell of naps with each slow yield that soon follows another.
@@ -74,13 +103,13 @@ func (p *pace) score(t time.Duration, slow bool) {
 		score = 0
 	}
 	p.slowScore.Store(score)
-	p.napUntil.Store(int64(t + (1<<score-1)*slowYield))
+	p.skipYieldsUntil(t + (1<<score-1)*slowYield)
 }
 
 // slept notes a sleep of some length.
 func (p *pace) slept(length time.Duration) {
 	if length > idleWait {
-		p.napUntil.Store(int64(now() + p.yieldFor))
+		p.skipYieldsUntil(now() + p.yieldFor)
 	}
 }
 
