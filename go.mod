@@ -4,7 +4,7 @@ go 1.27.0
 
 require (
 	git.sr.ht/~sbinet/gg v0.8.0
-	github.com/chromedp/chromedp v0.25.0
+	github.com/chromedp/chromedp v0.25.2
 	github.com/hashicorp/golang-lru/v2 v2.0.7
 	github.com/klauspost/compress v1.21.1
 	github.com/mattn/go-shellwords v1.0.19
